@@ -1,0 +1,64 @@
+#include "process.h"
+
+#include <math.h>
+
+/* Leaves room to add up weights without overflow. */
+#define LARGEST 1e300
+
+/* Each comparison here is written so that NaN fails it. */
+
+static crp_status check_discount(double discount, crp_error *error) {
+    if (!isfinite(discount))
+        return crp_fail(error, CRP_INVALID, "discount must be finite and below 1, not %s",
+                        crp_show(discount).text);
+    if (discount >= 1)
+        return crp_fail(error, CRP_INVALID,
+                        "discount must be below 1, not %s (the classic crp.c swaps the two words: "
+                        "its \"discount\", theta, is the concentration)",
+                        crp_show(discount).text);
+    return CRP_OK;
+}
+
+crp_status crp_process_init(crp_process *process, double concentration, double discount,
+                            crp_error *error) {
+    CRP_TRY(check_discount(discount, error));
+    if (!(fabs(concentration) <= LARGEST))
+        return crp_fail(error, CRP_INVALID,
+                        "concentration must be finite and no larger than %g, not %s", LARGEST,
+                        crp_show(concentration).text);
+    double most_tables = INFINITY;
+    if (discount < 0) {
+        double ratio = concentration / -discount;
+        most_tables = round(ratio);
+        if (!(most_tables >= 1 && fabs(ratio - most_tables) <= 1e-12 * most_tables))
+            return crp_fail(error, CRP_INVALID,
+                            "with discount %s, concentration must be %s times a whole number of "
+                            "tables (1 or more), not %s",
+                            crp_show(discount).text, crp_show(-discount).text,
+                            crp_show(concentration).text);
+    } else if (concentration < -discount) {
+        return crp_fail(error, CRP_INVALID,
+                        "concentration must be at least %s (minus the discount), not %s",
+                        crp_show(0 - discount).text, crp_show(concentration).text);
+    }
+    *process = (crp_process){concentration, discount, most_tables};
+    return CRP_OK;
+}
+
+crp_status crp_process_check_all(const double *concentrations, const double *discounts, int64_t n,
+                                 crp_error *error) {
+    crp_process process;
+    for (int64_t i = 0; i < n; i++)
+        CRP_TRY(crp_process_init(&process, concentrations[i], discounts[i], error));
+    return CRP_OK;
+}
+
+crp_status crp_process_check_buffet(double mass, double discount, crp_error *error) {
+    if (!(mass >= 0 && isfinite(mass)))
+        return crp_fail(error, CRP_INVALID, "mass must be finite and at least 0, not %s",
+                        crp_show(mass).text);
+    if (discount < 0)
+        return crp_fail(error, CRP_INVALID, "discount must be at least 0 in a buffet, not %s",
+                        crp_show(discount).text);
+    return CRP_OK;
+}

@@ -1,0 +1,128 @@
+"""Arguments as people hold them, turned into plain numbers and arrays, or refused by name."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import reprlib
+from collections.abc import Iterable, Mapping, Set
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+INT64_MAX = 2**63 - 1
+
+#: The most values in one result: 400 GB as int32.
+MOST_VALUES = 10**11
+
+
+def shown(value: object) -> str:
+    """A value as a message should quote it: short, and without NumPy's wrapping."""
+    if isinstance(value, int) and value.bit_length() > 1000:
+        return f"a number of {value.bit_length()} bits"
+    return reprlib.repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def _number(name: str, value: Any, kind: str) -> Any:
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value[()]
+    if not isinstance(value, numbers.Number) or isinstance(
+        value, (bool, complex, np.complexfloating, np.timedelta64)
+    ):
+        raise TypeError(f"{name} must be {kind}, not {shown(value)}")
+    return value
+
+
+def real(name: str, value: object) -> float:
+    """One real number. Its range, NaN and infinity are the caller's to check."""
+    if type(value) is float:
+        return value
+    try:
+        return float(value if type(value) is int else _number(name, value, "a number"))
+    except OverflowError:
+        raise ValueError(f"{name} must fit a float, not {shown(value)}") from None
+
+
+def whole(name: str, value: Any, least: int = 0, most: int | None = INT64_MAX) -> int:
+    """One whole number within bounds; ``1e6`` counts."""
+    if type(value) is not int:
+        value = _number(name, value, "a whole number")
+        if not isinstance(value, numbers.Integral) and not (
+            math.isfinite(real(name, value)) and value == int(value)
+        ):
+            raise ValueError(f"{name} must be a whole number, not {shown(value)}")
+    number = int(value)
+    if number < least:
+        raise ValueError(f"{name} must be at least {least:,}, not {shown(value)}")
+    if most is not None and number > most:
+        raise ValueError(f"{name} must be at most {most:,}, not {shown(value)}")
+    return number
+
+
+def _array(name: str, values: Any, ndim: int | None) -> NDArray[Any]:
+    if not isinstance(values, np.ndarray):
+        if isinstance(values, (str, bytes, Mapping, Set)):
+            raise TypeError(f"{name} must be numbers in order, not {shown(values)}")
+        if isinstance(values, Iterable) and not hasattr(values, "__array__"):
+            values = list(values)
+    elif type(values) is not np.ndarray and np.ma.is_masked(values):
+        raise ValueError(f"{name} must have no masked values")
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{name} must be a regular array, not {shown(values)}") from None
+    if array.dtype == object:
+        array = np.array([real(name, value) for value in array.flat]).reshape(array.shape)
+    if array.dtype.kind not in "iuf":
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype}: {shown(values)}")
+    if ndim is not None and array.ndim != ndim:
+        found = f"shape {array.shape}" if array.ndim else shown(values)
+        raise ValueError(f"{name} must be {ndim}-dimensional, not {found}")
+    return array
+
+
+def reals(name: str, values: object, ndim: int | None = None) -> NDArray[np.float64]:
+    """A contiguous float64 array, which may share memory with `values`."""
+    return np.asarray(_array(name, values, ndim), np.float64, order="C")
+
+
+def wholes(
+    name: str, values: object, least: int = 0, most: int = INT64_MAX, ndim: int | None = None
+) -> NDArray[np.int64]:
+    """A contiguous int64 array within bounds, which may share memory with `values`."""
+    array = _array(name, values, ndim)
+    if array.size:
+        fractional = array[array != np.floor(array)][:1] if array.dtype.kind == "f" else []
+        for suspect in (*fractional, array.min(), array.max()):
+            whole(name, suspect.item(), least, most)
+    return np.asarray(array, np.int64, order="C")
+
+
+def shape(size: Any, each: int = 1) -> tuple[int, ...]:
+    """The shape that ``size=`` asks for, where a draw has `each` values."""
+    if size is None:
+        return ()
+    listed = isinstance(size, (tuple, list)) or (isinstance(size, np.ndarray) and size.ndim > 0)
+    lengths = tuple(whole("size", n, most=MOST_VALUES) for n in (size if listed else [size]))
+    if math.prod(n or 1 for n in (*lengths, each)) > MOST_VALUES:
+        raise MemoryError(
+            f"size {shown(size)} with {each:,} values a draw asks for more than "
+            f"the limit of {MOST_VALUES:,} values"
+        )
+    return lengths
+
+
+def saved_format(kind: str, state: object, newest: int) -> dict[str, Any]:
+    """A pickled state, once it is known to be in a format that this release reads."""
+    version = state.get("format") if isinstance(state, dict) else None
+    if not isinstance(state, dict) or type(version) is not int or version < 1:
+        raise ValueError(f"this is not a saved {kind}: it names no format")
+    if version > newest:
+        raise ValueError(
+            f"this {kind} was saved in format {version}, and this crp reads up to {newest}: "
+            "upgrade crp-sampler"
+        )
+    return state
