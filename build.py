@@ -19,10 +19,16 @@ def files(*patterns: str) -> list[str]:
     return sorted(path.relative_to(ROOT).as_posix() for path in found)
 
 
+def binary_sources() -> list[str]:
+    """The core and the command line. The other folders need NumPy's samplers."""
+    return files("*.c", "cli/*.c")
+
+
 def declarations() -> str:
     """What Python may call: the marked regions of the headers that extension.h lists."""
     headers = re.findall(r'#include "(.+)"', (CORE / "extension.h").read_text())
     text = "".join((CORE / header).read_text() for header in headers)
+    text = re.sub(r"/\* python: skip \*/.*?/\* python: resume \*/", "...;", text, flags=re.DOTALL)
     return "".join(re.findall(r"/\* python: begin \*/(.*?)/\* python: end \*/", text, re.DOTALL))
 
 

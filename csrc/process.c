@@ -62,3 +62,16 @@ crp_status crp_process_check_buffet(double mass, double discount, crp_error *err
                         crp_show(discount).text);
     return CRP_OK;
 }
+
+double crp_process_forecast(const crp_process *process, double customers, double tables, double n) {
+    if (customers == 0)
+        return n == 0 ? 0 : 1 + crp_process_forecast(process, 1, 1, n - 1);
+    double span = log1p(n / (process->concentration + customers));
+    return fmin(n, crp_process_growth(process, tables, span));
+}
+
+double crp_process_growth(const crp_process *process, double tables, double span) {
+    double exponent = process->discount * span;
+    return crp_process_notional(process, tables) *
+           (fabs(exponent) < 1e-9 ? span : expm1(exponent) / process->discount);
+}

@@ -22,7 +22,14 @@ crp_status crp_process_check_all(const double *concentrations, const double *dis
 
 /* Checks what the Indian buffet asks beyond a valid process. */
 crp_status crp_process_check_buffet(double mass, double discount, crp_error *error);
+
+/* Roughly how many tables n more customers open, after `customers` sat down at `tables`.
+ * Good for size limits and for choosing an algorithm, never for a result. */
+double crp_process_forecast(const crp_process *process, double customers, double tables, double n);
 /* python: end */
+
+/* How far K grows from `tables` over `span` under dK/dt = concentration + discount * K. */
+double crp_process_growth(const crp_process *process, double tables, double span);
 
 /* The weight of the notional table while `tables` are occupied. */
 static inline double crp_process_notional(const crp_process *process, double tables) {

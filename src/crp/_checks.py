@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import numbers
 import reprlib
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +15,12 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 INT64_MAX = 2**63 - 1
+
+#: The most customers that one call seats, since tables are numbered in int32.
+MOST_SEATED = 2**31 - 1
+
+#: The most draws that come back as a list of arrays, at some 100 bytes of overhead each.
+MOST_LISTED = 10**7
 
 #: The most values in one result: 400 GB as int32.
 MOST_VALUES = 10**11
@@ -126,3 +133,15 @@ def saved_format(kind: str, state: object, newest: int) -> dict[str, Any]:
             "upgrade crp-sampler"
         )
     return state
+
+
+@contextlib.contextmanager
+def loading(kind: str, state: object, newest: int) -> Iterator[dict[str, Any]]:
+    """`saved_format`, and one kind of error for whatever then proves wrong with the state."""
+    saved = saved_format(kind, state, newest)
+    try:
+        yield saved
+    except KeyError as error:
+        raise ValueError(f"the saved {kind} is inconsistent: it lacks {error}") from None
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"the saved {kind} is inconsistent: {error}") from None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from crp._native import ffi as ffi
 from crp._native import lib as lib
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
+    from numpy.typing import DTypeLike, NDArray
 
 #: A C pointer, struct or array.
 CData: TypeAlias = Any
@@ -24,6 +24,8 @@ Seed: TypeAlias = (
     " | np.random.SeedSequence | np.random.BitGenerator | np.random.Generator"
     " | np.random.RandomState | None"
 )
+
+_Result = TypeVar("_Result")
 
 VERSION: str = ffi.string(lib.crp_version()).decode()
 
@@ -71,6 +73,35 @@ def chunks(total: int, step: int) -> Iterator[slice]:
     return (slice(start, min(start + step, total)) for start in range(0, total, step))
 
 
+def aside(values: int, job: Callable[[], _Result]) -> _Result:
+    """Run NumPy work on so many values, which cannot be cut into chunks, and still hear Ctrl-C.
+
+    A large job runs on a thread that an interrupt abandons, so it must change nothing shared.
+    """
+    if values < 2**20:
+        return job()
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(1)
+    try:
+        return pool.submit(job).result()
+    finally:
+        pool.shutdown(wait=False)
+
+
+def view(pointer: CData, length: int, dtype: DTypeLike) -> NDArray[Any]:
+    """C's memory as an array, valid only until C next changes it."""
+    return np.frombuffer(ffi.buffer(pointer, length * np.dtype(dtype).itemsize), dtype)
+
+
+def copied(pointer: CData, length: int, dtype: DTypeLike) -> NDArray[Any]:
+    """A copy of C's memory."""
+    values = np.empty(length, dtype)
+    for part in chunks(length, 2**22):
+        ffi.memmove(values[part], pointer + part.start, (part.stop - part.start) * values.itemsize)
+    return values
+
+
 def source(array: NDArray[Any]) -> CData:
     """A contiguous array for C to read. It is typed by its dtype, so cffi refuses a wrong one."""
     return ffi.from_buffer(_BUFFERS[array.dtype], array)
@@ -109,6 +140,36 @@ def twister(rng: Seed) -> CData:
     key = ffi.from_buffer("uint32_t[]", os.urandom(32) if rng is None else _key_from(rng))
     lib.crp_twister_key(seeded, key, len(key))
     return seeded
+
+
+def split(twister: CData) -> Callable[[int], CData]:
+    """Numbered twisters, independent of `twister` and of each other: one a block of work."""
+    words = ffi.new("uint32_t[8]")
+    lib.crp_twister_words(twister, words, len(words))
+
+    def numbered(number: int) -> CData:
+        child = ffi.new("crp_twister *")
+        lib.crp_twister_key(child, [*words, number], len(words) + 1)
+        child.path = twister.path
+        return child
+
+    return numbered
+
+
+def save_twister(twister: CData) -> tuple[list[int], int]:
+    """A twister's state, as plain Python."""
+    return ffi.unpack(twister.state, lib.CRP_TWISTER_WORDS), twister.used
+
+
+def load_twister(saved: Any) -> CData:
+    """The twister that `save_twister` saw."""
+    words, used = saved
+    state = _checks.wholes("generator", words, most=2**32 - 1, ndim=1).astype(np.uint32)
+    if len(state) != lib.CRP_TWISTER_WORDS:
+        raise ValueError(f"generator must have {lib.CRP_TWISTER_WORDS} words, not {len(state)}")
+    loaded = ffi.new("crp_twister *")
+    call(lib.crp_twister_restore, loaded, source(state), _checks.whole("generator", used))
+    return loaded
 
 
 def generator(rng: Any) -> np.random.Generator:

@@ -1,0 +1,15 @@
+# `make` builds the standalone binary, ./crp, with nothing but a C11 compiler.
+
+CFLAGS ?= -O3
+# Without contraction, a * b + c rounds twice on every platform, so one seed gives one seating.
+REQUIRED = -std=c11 -ffp-contract=off -fno-math-errno -I.
+WARNINGS = -Wall -Wextra -Wpedantic -Wshadow
+BINARY ?= crp
+
+$(BINARY): $(wildcard *.c cli/*.c *.h cli/*.h)
+	$(CC) $(REQUIRED) $(WARNINGS) $(CFLAGS) $(filter %.c,$^) -o $@ $(LDFLAGS) -lm
+
+clean:
+	rm -f $(BINARY)
+
+.PHONY: clean

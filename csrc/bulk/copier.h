@@ -1,0 +1,28 @@
+/* Seating in constant time: a customer copies the table of an earlier one, picked uniformly.
+ * That gives each table the weight of its size, and the discount is a correction to it. */
+#ifndef CRP_COPIER_H
+#define CRP_COPIER_H
+
+#include "process.h"
+#include "twister.h"
+
+typedef struct {
+    crp_process process;
+    int64_t seated;
+    int32_t tables;  /* the highest label so far */
+    int32_t earlier; /* labels that were taken before the first customer */
+} crp_copier;
+
+/* Seats the customers who sit at none of the first `earlier` tables of a process. They form a
+ * restaurant of their own, whose concentration is the notional table's weight. */
+crp_copier crp_copier_after(const crp_process *process, int32_t earlier);
+
+/* Appends n customers to `labels`, which holds the earlier ones. Someone who opened a table may be
+ * marked by a minus sign, which must stay until the last customer is seated. */
+void crp_copier_seat(crp_copier *copier, crp_twister *twister, int32_t *labels, int64_t n);
+
+/* python: begin */
+void crp_copier_unmark(crp_path path, int32_t *labels, int64_t n);
+/* python: end */
+
+#endif

@@ -1,0 +1,128 @@
+#include "measure.h"
+
+#include <math.h>
+
+#include "grow.h"
+#include "sticks.h"
+
+enum { STICKS_BETWEEN_PAUSES = 1 << 17, BLOCK = 4992, WORTH_A_GUIDE = 64 };
+
+static crp_status reserve(crp_measure *measure, int64_t sticks, crp_error *error) {
+    CRP_GROW(measure->weights, measure->weights_room, sticks + 1, error);
+    CRP_GROW(measure->left, measure->left_room, sticks + 1, error);
+    return CRP_OK;
+}
+
+crp_status crp_measure_init(crp_measure *measure, const crp_process *process, const double *weights,
+                            const double *left, int64_t n, crp_error *error) {
+    *measure = (crp_measure){.process = *process};
+    CRP_TRY(reserve(measure, n > 31 ? n : 31, error));
+    measure->left[0] = 1;
+    for (int64_t k = 0; k < n; k++) {
+        measure->revealed += measure->weights[k] = weights[k];
+        measure->left[k + 1] = left[k];
+    }
+    measure->sticks = n;
+    return CRP_OK;
+}
+
+void crp_measure_free(crp_measure *measure) {
+    free(measure->weights);
+    free(measure->left);
+    crp_frozen_free(&measure->frozen);
+    *measure = (crp_measure){0};
+}
+
+static crp_status break_stick(crp_measure *measure, crp_error *error) {
+    int64_t k = measure->sticks;
+    if (k >= CRP_MOST_STICKS)
+        return crp_fail(error, CRP_INVALID, "this draw has reached the limit of %.0e sticks",
+                        (double)CRP_MOST_STICKS);
+    CRP_TRY(reserve(measure, k + 1, error));
+    crp_break sides = crp_stick_next(&measure->process, &measure->twister, k + 1);
+    measure->revealed += measure->weights[k] = measure->left[k] * sides.taken;
+    measure->left[k + 1] = measure->left[k] * sides.left;
+    measure->sticks++;
+    return CRP_OK;
+}
+
+/* About how many sticks in all pass `until`. Stick k shrinks the logarithm of the remainder by
+ * about (1 - discount) / (concentration + k * discount), and after many sticks that is reliable. */
+static double forecast_sticks(const crp_measure *measure, double until) {
+    double discount = measure->process.discount, sticks = (double)measure->sticks;
+    double span = (log(measure->left[measure->sticks]) - log1p(-until)) / (1 - discount);
+    return sticks + crp_process_growth(&measure->process, sticks, span);
+}
+
+crp_status crp_measure_extend(crp_measure *measure, double until, crp_error *error) {
+    if (!(until >= 0 && until < 1))
+        return crp_fail(error, CRP_INVALID, "until must be at least 0 and below 1, not %s",
+                        crp_show(until).text);
+    for (int i = 0; i < STICKS_BETWEEN_PAUSES; i++) {
+        if (until < 0.5 ? measure->revealed > until : measure->left[measure->sticks] < 1 - until)
+            return CRP_OK;
+        CRP_TRY(break_stick(measure, error));
+    }
+    double needed = forecast_sticks(measure, until);
+    if (needed > CRP_MOST_STICKS)
+        return crp_fail(error, CRP_INVALID,
+                        "until=%s would need about %.1g sticks at concentration %s and discount "
+                        "%s, past the limit of %.0e",
+                        crp_show(until).text, fmin(needed, 1e300),
+                        crp_show(measure->process.concentration).text,
+                        crp_show(measure->process.discount).text, (double)CRP_MOST_STICKS);
+    return CRP_PAUSED;
+}
+
+/* One roll that is known to miss the first `missed` sticks. */
+static crp_status roll(crp_measure *measure, int64_t missed, int32_t *pick, crp_error *error) {
+    const double *left = measure->left;
+    double point = crp_twister_roll(&measure->twister) * left[missed];
+    if (point < left[measure->sticks]) {
+        *pick = (int32_t)measure->sticks;
+        return break_stick(measure, error);
+    }
+    /* The last k with left[k] > point, by halving without a branch. */
+    for (int64_t span = measure->sticks - missed; span > 1; span -= span / 2)
+        missed += left[missed + span / 2] > point ? span / 2 : 0;
+    *pick = (int32_t)missed;
+    return CRP_OK;
+}
+
+/* Rebuilds the guide once the line has grown by a quarter, or a finer guide would pay. */
+static crp_status refresh_guide(crp_measure *measure, int64_t n, crp_error *error) {
+    crp_frozen *frozen = &measure->frozen;
+    int32_t sticks = measure->sticks < CRP_FROZEN_MOST_TABLES ? (int32_t)measure->sticks
+                                                              : CRP_FROZEN_MOST_TABLES;
+    if (4 * sticks <= 5 * frozen->tables && crp_frozen_cells(sticks, (double)n) <= frozen->cells)
+        return CRP_OK;
+    return crp_frozen_build(frozen, measure->left, sticks, n, error);
+}
+
+crp_status crp_measure_sample(crp_measure *measure, int32_t *picks, int64_t n, crp_error *error) {
+    int64_t done = 0;
+    for (; done < n && done < WORTH_A_GUIDE; done++)
+        CRP_TRY(roll(measure, 0, picks + done, error));
+    /* The guide decides which random bits are used, so none may outlive a call: a saved and resumed
+     * draw has none. */
+    measure->frozen.tables = measure->frozen.cells = 0;
+    while (done < n) {
+        int32_t strays[BLOCK], *block = picks + done;
+        int32_t count = (int32_t)fmin(BLOCK, fmin((double)(n - done), 4 * (double)done));
+        CRP_TRY(refresh_guide(measure, n - done, error));
+        int32_t n_strays = crp_frozen_roll(&measure->frozen, measure->left, &measure->twister,
+                                           block, count, strays);
+        for (int32_t j = 0; j < count; j++)
+            block[j]--;
+        for (int32_t j = 0; j < n_strays; j++)
+            CRP_TRY(roll(measure, measure->frozen.tables, block + strays[j], error));
+        done += count;
+    }
+    return CRP_OK;
+}
+
+int32_t crp_measure_sample_one(crp_measure *measure) {
+    crp_error ignored;
+    int32_t pick;
+    return roll(measure, 0, &pick, &ignored) == CRP_OK ? pick : -1;
+}

@@ -1,0 +1,212 @@
+/* The table array: setting it up, and every change that needs no roll. */
+#include "restaurant.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { LARGEST_STEP = 1 << 22 };
+
+crp_status crp_restaurant_init(crp_restaurant *restaurant, const crp_process *process,
+                               int64_t max_tables, int64_t capacity, crp_error *error) {
+    *restaurant =
+        (crp_restaurant){.process = *process, .max_tables = max_tables, .capacity = capacity};
+    CRP_TRY(crp_restaurant_reserve(restaurant, 1, error));
+    restaurant->tables[0] = (crp_table){.capacity = CRP_MOST_CUSTOMERS};
+    return CRP_OK;
+}
+
+void crp_restaurant_free(crp_restaurant *restaurant) {
+    free(restaurant->tables);
+    free(restaurant->vacancies.numbers);
+    crp_line_free(&restaurant->line);
+    *restaurant = (crp_restaurant){0};
+}
+
+crp_status crp_restaurant_reserve(crp_restaurant *restaurant, int64_t n, crp_error *error) {
+    int64_t needed = restaurant->known + n, room = restaurant->line.room;
+    if (needed <= room || room >= restaurant->max_tables)
+        return CRP_OK;
+    /* Doubling stops at a step that takes milliseconds to clear, so that Ctrl-C is heard. */
+    room += room < LARGEST_STEP ? room : LARGEST_STEP;
+    room = room > needed ? room : needed;
+    room = room < restaurant->max_tables ? room : restaurant->max_tables;
+    crp_table *tables = realloc(restaurant->tables, (size_t)(room + 1) * sizeof *tables);
+    if (tables)
+        restaurant->tables = tables;
+    int32_t *numbers = realloc(restaurant->vacancies.numbers, (size_t)room * sizeof *numbers);
+    if (numbers)
+        restaurant->vacancies.numbers = numbers;
+    if (!tables || !numbers)
+        return crp_fail(error, CRP_NO_MEMORY, "no memory for %" PRId64 " tables", room);
+    return crp_line_reserve(&restaurant->line, room, error);
+}
+
+/* Replaces a table, and keeps the line, the totals and the vacancies in step. */
+static void replace(crp_restaurant *restaurant, int64_t table, crp_table entry) {
+    crp_counts before = crp_restaurant_counts(restaurant, table);
+    int64_t size_before = restaurant->tables[table].size;
+    entry.closed &= entry.size > 0;
+    restaurant->tables[table] = entry;
+    crp_counts after = crp_restaurant_counts(restaurant, table);
+    crp_line_add(&restaurant->line, table,
+                 (crp_counts){after.joiners - before.joiners, after.tables - before.tables});
+    restaurant->n_customers += entry.size - size_before;
+    restaurant->n_tables += (entry.size > 0) - (size_before > 0);
+    if (entry.size > 0 && table > restaurant->highest)
+        restaurant->highest = table;
+    while (restaurant->highest > 0 && restaurant->tables[restaurant->highest].size == 0)
+        restaurant->highest--;
+}
+
+static crp_status check_occupied(const crp_restaurant *restaurant, int64_t table,
+                                 crp_error *error) {
+    if (table < 1 || table > restaurant->highest || restaurant->tables[table].size == 0)
+        return crp_fail(error, CRP_INVALID,
+                        "table must be an occupied one, and nobody sits at table %" PRId64, table);
+    return CRP_OK;
+}
+
+static crp_status check_fits(int64_t table, int64_t size, int64_t capacity, crp_error *error) {
+    if (size > capacity)
+        return crp_fail(error, CRP_INVALID,
+                        "capacity must be at least the %" PRId64 " customers at table %" PRId64
+                        ", not %" PRId64,
+                        size, table, capacity);
+    return CRP_OK;
+}
+
+static crp_status check_table_count(const crp_process *process, int64_t tables, crp_error *error) {
+    if (tables > process->most_tables)
+        return crp_fail(error, CRP_INVALID,
+                        "concentration %s with discount %s allows %.0f tables, not %" PRId64,
+                        crp_show(process->concentration).text, crp_show(process->discount).text,
+                        process->most_tables, tables);
+    return CRP_OK;
+}
+
+static crp_status check_customer_count(const crp_restaurant *restaurant, int64_t more,
+                                       crp_error *error) {
+    if (more > CRP_MOST_CUSTOMERS - restaurant->n_customers)
+        return crp_fail(error, CRP_INVALID,
+                        "%" PRId64 " more customers would pass the limit of 2^53 in a restaurant",
+                        more);
+    return CRP_OK;
+}
+
+crp_status crp_restaurant_furnish(crp_restaurant *restaurant, const crp_table *tables, int64_t n,
+                                  crp_error *error) {
+    if (n > restaurant->max_tables - restaurant->known)
+        return crp_fail(error, CRP_INVALID,
+                        "max_tables is %" PRId64 ", too few for the tables that were given",
+                        restaurant->max_tables);
+    CRP_TRY(crp_restaurant_reserve(restaurant, n, error));
+    for (const crp_table *entry = tables; entry < tables + n; entry++) {
+        int64_t table = restaurant->known + 1;
+        CRP_TRY(check_fits(table, entry->size, entry->capacity, error));
+        CRP_TRY(check_customer_count(restaurant, entry->size, error));
+        CRP_TRY(check_table_count(&restaurant->process, restaurant->n_tables + (entry->size > 0),
+                                  error));
+        restaurant->tables[++restaurant->known] = (crp_table){0};
+        replace(restaurant, table, *entry);
+        if (entry->size == 0)
+            crp_vacancies_add(&restaurant->vacancies, table);
+    }
+    return CRP_OK;
+}
+
+crp_status crp_restaurant_place(crp_restaurant *restaurant, int64_t *table, crp_error *error) {
+    CRP_TRY(check_customer_count(restaurant, 1, error));
+    if (*table == 0) {
+        if (!crp_restaurant_is_open(restaurant, 0))
+            return crp_fail(error, CRP_FULL,
+                            "no table can open: the notional table is closed, with %" PRId64
+                            " occupied",
+                            restaurant->n_tables);
+        CRP_TRY(crp_restaurant_reserve(restaurant, 1, error));
+        *table = crp_restaurant_open(restaurant);
+        return CRP_OK;
+    }
+    CRP_TRY(check_occupied(restaurant, *table, error));
+    crp_table entry = restaurant->tables[*table];
+    if (!crp_restaurant_is_open(restaurant, *table))
+        return crp_fail(error, CRP_FULL, "table %" PRId64 " is %s", *table,
+                        entry.closed ? "closed" : "full");
+    entry.size++;
+    replace(restaurant, *table, entry);
+    return CRP_OK;
+}
+
+crp_status crp_restaurant_leave(crp_restaurant *restaurant, int64_t table, crp_error *error) {
+    CRP_TRY(check_occupied(restaurant, table, error));
+    crp_table entry = restaurant->tables[table];
+    if (--entry.size == 0)
+        crp_vacancies_add(&restaurant->vacancies, table);
+    replace(restaurant, table, entry);
+    return CRP_OK;
+}
+
+crp_status crp_restaurant_set_closed(crp_restaurant *restaurant, int64_t table, bool closed,
+                                     crp_error *error) {
+    if (table == 0) {
+        restaurant->tables[0].closed = closed;
+        return CRP_OK;
+    }
+    CRP_TRY(check_occupied(restaurant, table, error));
+    crp_table entry = restaurant->tables[table];
+    entry.closed = closed;
+    replace(restaurant, table, entry);
+    return CRP_OK;
+}
+
+crp_status crp_restaurant_set_capacity(crp_restaurant *restaurant, int64_t table, int64_t capacity,
+                                       crp_error *error) {
+    if (table < 1 || table > restaurant->known)
+        return crp_fail(error, CRP_INVALID,
+                        "table %" PRId64 " has no seats, so it takes no capacity", table);
+    crp_table entry = restaurant->tables[table];
+    CRP_TRY(check_fits(table, entry.size, capacity, error));
+    entry.capacity = capacity;
+    replace(restaurant, table, entry);
+    return CRP_OK;
+}
+
+crp_status crp_restaurant_set_process(crp_restaurant *restaurant, const crp_process *process,
+                                      crp_error *error) {
+    CRP_TRY(check_table_count(process, restaurant->n_tables, error));
+    restaurant->process = *process;
+    return CRP_OK;
+}
+
+/* How many more tables the dice can open. */
+static int64_t tables_to_come(const crp_restaurant *restaurant) {
+    const crp_process *process = &restaurant->process;
+    if (crp_restaurant_scale(restaurant).notional == 0)
+        return 0;
+    if (crp_process_notional(process, (double)restaurant->n_tables + 1) == 0)
+        return 1;
+    return (int64_t)fmin(process->most_tables, (double)restaurant->max_tables) -
+           restaurant->n_tables;
+}
+
+crp_status crp_restaurant_check_room(const crp_restaurant *restaurant, int64_t n,
+                                     crp_error *error) {
+    CRP_TRY(check_customer_count(restaurant, n, error));
+    int64_t to_come = tables_to_come(restaurant), seats = 0;
+    /* Each open or coming table has a seat, which nearly always settles it without a count. */
+    if (n <= to_come + (int64_t)restaurant->line.total.tables)
+        return CRP_OK;
+    for (int64_t table = 1; table <= restaurant->known && seats < n; table++) {
+        const crp_table *entry = &restaurant->tables[table];
+        bool opens = entry->size == 0 && to_come > 0;
+        to_come -= opens;
+        if (opens || crp_restaurant_is_open(restaurant, table))
+            seats += entry->capacity - entry->size;
+    }
+    /* Divided, because to_come * capacity can overflow. */
+    if (seats >= n || to_come > (n - seats - 1) / restaurant->capacity)
+        return CRP_OK;
+    return crp_fail(error, CRP_FULL,
+                    "the restaurant is full: it has room for %" PRId64 " more, not %" PRId64,
+                    seats + to_come * restaurant->capacity, n);
+}

@@ -1,0 +1,115 @@
+"""A restaurant's C state: built from a user's arguments, saved, and loaded again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from crp import _checks, _core
+from crp._core import CData, ffi, lib
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+FORMAT = 1
+UNLIMITED: int = lib.CRP_MOST_CUSTOMERS
+
+# The layout of crp_table.
+_TABLE = np.dtype([("size", np.int64), ("capacity", np.int64), ("closed", bool)], align=True)
+_NOBODY = np.zeros(0, np.int64)
+
+
+def capacity_from(value: object) -> int:
+    return UNLIMITED if value is None else _checks.whole("capacity", value, 1, UNLIMITED)
+
+
+def tables(c: CData) -> NDArray[Any]:
+    """A view of the table array, by number from the notional table on."""
+    return _core.view(c.tables, c.known + 1, _TABLE)
+
+
+def _empty(process: CData, max_tables: int, capacity: int, twister: CData) -> CData:
+    c = _core.owned("crp_restaurant", lib.crp_restaurant_free)
+    _core.call(lib.crp_restaurant_init, c, process, max_tables, capacity)
+    c.twister = twister[0]
+    return c
+
+
+def _furnish(c: CData, entries: NDArray[Any]) -> None:
+    first = ffi.from_buffer("crp_table[]", entries)
+    for part in _core.chunks(len(entries), 2**17):
+        _core.call(lib.crp_restaurant_furnish, c, first + part.start, part.stop - part.start)
+
+
+def build(
+    process: CData,
+    max_tables: object,
+    capacity: object,
+    rng: _core.Seed,
+    seated: NDArray[np.int64] = _NOBODY,
+) -> CData:
+    """A ``crp_restaurant *`` from the arguments of `Restaurant` or `Restaurant.from_sizes`."""
+    most = lib.CRP_MOST_TABLES
+    if max_tables is not None:
+        most = _checks.whole("max_tables", max_tables, 1, most)
+    is_plan = isinstance(capacity, Iterable) and getattr(capacity, "ndim", 1) > 0
+    if not is_plan and len(seated) == 0:
+        return _empty(process, most, capacity_from(capacity), _core.twister(rng))
+
+    if is_plan:
+        each, plan = UNLIMITED, _checks.wholes("capacity", capacity, 1, UNLIMITED, ndim=1)[:most]
+        if len(plan) == 0:
+            raise ValueError("capacity must list at least one table, not []")
+        most = len(plan)
+    else:
+        each = capacity_from(capacity)
+        plan = np.full(len(seated), each)
+    if len(seated) > most:
+        raise ValueError(
+            f"sizes has {len(seated)} tables, but max_tables and capacity allow only {most}"
+        )
+    entries = np.zeros(len(plan), _TABLE)
+    entries["capacity"] = plan
+    entries["size"][: len(seated)] = seated
+    c = _empty(process, most, each, _core.twister(rng))
+    _furnish(c, entries)
+    return c
+
+
+def save(c: CData) -> dict[str, Any]:
+    """Everything that decides the restaurant's future. The line is rebuilt from the tables."""
+    entries = tables(c)
+    return {
+        "format": FORMAT,
+        "concentration": c.process.concentration,
+        "discount": c.process.discount,
+        "max_tables": c.max_tables,
+        "capacity": c.capacity,
+        "sizes": entries["size"][1:].copy(),
+        "capacities": entries["capacity"][1:].copy(),
+        "closed": np.flatnonzero(entries["closed"]),
+        "generator": _core.save_twister(c.twister),
+    }
+
+
+def load(state: object) -> CData:
+    """The restaurant that `save` saw."""
+    with _checks.loading("Restaurant", state, FORMAT) as saved:
+        sizes = _checks.wholes("sizes", saved["sizes"], 0, UNLIMITED, ndim=1)
+        capacities = _checks.wholes("capacities", saved["capacities"], 1, UNLIMITED, ndim=1)
+        if len(sizes) != len(capacities):
+            raise ValueError(f"it has {len(sizes)} sizes and {len(capacities)} capacities")
+        c = _empty(
+            _core.process(saved["concentration"], saved["discount"]),
+            _checks.whole("max_tables", saved["max_tables"], 1, lib.CRP_MOST_TABLES),
+            capacity_from(saved["capacity"]),
+            _core.load_twister(saved["generator"]),
+        )
+        entries = np.zeros(len(sizes), _TABLE)
+        entries["size"], entries["capacity"] = sizes, capacities
+        _furnish(c, entries)
+        for table in _checks.wholes("closed", saved["closed"], ndim=1).tolist():
+            _core.call(lib.crp_restaurant_set_closed, c, table, True)
+        return c

@@ -1,0 +1,204 @@
+"""One random measure from a Dirichlet or Pitman-Yor process."""
+
+from __future__ import annotations
+
+import threading
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from crp import _checks, _core
+from crp._atoms import Atoms, tidy
+from crp._core import ffi, lib
+from crp.sticks import MOST_STICKS, new_measure
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+FORMAT = 1
+
+_sample_one = lib.crp_measure_sample_one
+
+
+class DirichletProcessSample:
+    """One draw H from a Dirichlet process, or from a Pitman-Yor process if there is a discount.
+
+    H is a discrete distribution with infinitely many atoms. They are revealed as values land on
+    them, so nothing is truncated.
+
+    Parameters
+    ----------
+    base
+        Where the atoms come from: a SciPy distribution, drawn with H's own randomness; a callable
+        without arguments, which owns its randomness; or another `DirichletProcessSample`.
+    concentration, discount
+        As for `Restaurant`.
+    rng
+        A seed or a NumPy generator.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> H = DirichletProcessSample(stats.norm(), concentration=10, rng=0)
+    >>> values = H.sample(10_000)
+    >>> len(set(values)) == len(H.atoms) < 200
+    True
+    >>> H() in H.atoms
+    True
+    """
+
+    def __init__(
+        self,
+        base: Any,
+        *,
+        concentration: float = 1.0,
+        discount: float = 0.0,
+        rng: _core.Seed = None,
+    ) -> None:
+        atoms = Atoms(base)
+        process, twister = _core.process(concentration, discount), _core.twister(rng)
+        lib.crp_twister_words(twister, _core.target(atoms.seed), len(atoms.seed))
+        self._own(new_measure(process, twister), atoms)
+
+    def _own(self, measure: _core.CData, atoms: Atoms) -> None:
+        self._c = measure
+        self._atoms = atoms
+        self._lock = threading.RLock()
+
+    def __call__(self) -> Any:
+        """One value from H."""
+        with self._lock:
+            pick, atoms = _sample_one(self._c), self._atoms
+            if pick < 0:  # The long way round raises the reason.
+                return self._sample_as_stored(1)[0]
+            if pick >= atoms.count:
+                atoms.fill(pick + 1)
+            values = atoms.values
+            return values[pick] if values.ndim == 1 else values[pick].copy()
+
+    def sample(self, n: float) -> NDArray[Any]:
+        """n values from H, along the first axis: numbers if the atoms are, else objects."""
+        count = _checks.whole("n", n, most=_checks.MOST_SEATED)
+        with self._lock:
+            picks = self._pick(count)
+            # Whichever is fewer, the values or the atoms, is turned into numbers.
+            if count < self._revealed():
+                return tidy(self._atoms.values[picks])
+            return _take(tidy(self._atoms.values[: self._revealed()]), picks)
+
+    def _sample_as_stored(self, n: int) -> NDArray[Any]:
+        with self._lock:
+            picks = self._pick(n)
+            return _take(self._atoms.values, picks)
+
+    def _pick(self, n: int) -> NDArray[np.int32]:
+        """The atoms that n rolls land on, all of them drawn."""
+        c = self._c
+        if n > MOST_STICKS:
+            sticks = lib.crp_process_forecast(ffi.addressof(c, "process"), 0, 0, n)
+            if sticks > MOST_STICKS:
+                raise ValueError(
+                    f"n = {n} would need about {sticks:.2g} sticks, "
+                    f"past the limit of {MOST_STICKS:,}"
+                )
+        picks = np.empty(n, np.int32)
+        first = _core.target(picks)
+        for part in _core.chunks(n, 2**18):
+            _core.call(lib.crp_measure_sample, c, first + part.start, part.stop - part.start)
+        self._atoms.fill(c.sticks)
+        return picks
+
+    def extend(self, until: float) -> None:
+        """Reveal sticks, with their atoms, until the weights' sum passes `until`, below 1."""
+        until = _checks.real("until", until)
+        with self._lock:
+            c = self._c
+            before = c.sticks, c.revealed, ffi.new("crp_twister *", c.twister)
+            try:
+                _core.call(lib.crp_measure_extend, c, until)
+            except BaseException:
+                c.sticks, c.revealed, c.twister = before[0], before[1], before[2][0]
+                raise
+            self._atoms.fill(c.sticks)
+
+    def _revealed(self) -> int:
+        """A stick whose atom is missing, because the base raised, does not count yet."""
+        return min(int(self._c.sticks), self._atoms.count)
+
+    @property
+    def atoms(self) -> NDArray[Any]:
+        """The atoms revealed so far, in order."""
+        with self._lock:
+            return tidy(self._atoms.values[: self._revealed()].copy())
+
+    @property
+    def weights(self) -> NDArray[np.float64]:
+        """Their weights."""
+        with self._lock:
+            return _core.copied(self._c.weights, self._revealed(), np.float64)
+
+    @property
+    def remaining(self) -> float:
+        """The weight of all the atoms that are still hidden."""
+        with self._lock:
+            return float(self._c.left[self._revealed()])
+
+    @property
+    def base(self) -> Any:
+        """Where the atoms come from."""
+        return self._atoms.base
+
+    @property
+    def concentration(self) -> float:
+        """The concentration."""
+        return float(self._c.process.concentration)
+
+    @property
+    def discount(self) -> float:
+        """The discount."""
+        return float(self._c.process.discount)
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            c = self._c
+            return {
+                "format": FORMAT,
+                "concentration": self.concentration,
+                "discount": self.discount,
+                "weights": _core.copied(c.weights, c.sticks, np.float64),
+                "left": _core.copied(c.left + 1, c.sticks, np.float64),
+                "generator": _core.save_twister(c.twister),
+                **self._atoms.save(),
+            }
+
+    def __setstate__(self, state: object) -> None:
+        with _checks.loading("DirichletProcessSample", state, FORMAT) as saved:
+            process = _core.process(saved["concentration"], saved["discount"])
+            weights = _checks.reals("weights", saved["weights"], ndim=1)
+            left = _checks.reals("left", saved["left"], ndim=1)
+            _check_sticks(weights, left, process.most_tables)
+            twister = _core.load_twister(saved["generator"])
+            self._own(new_measure(process, twister, weights, left), Atoms.load(saved))
+
+    def __repr__(self) -> str:
+        return (
+            f"<DirichletProcessSample: concentration={self.concentration:g}, "
+            f"discount={self.discount:g}, atoms={self._revealed()}, remaining={self.remaining:.3g}>"
+        )
+
+
+def _take(atoms: NDArray[Any], picks: NDArray[np.int32]) -> NDArray[Any]:
+    values = np.empty((len(picks), *atoms.shape[1:]), atoms.dtype)
+    # Short parts keep NumPy's widened copy of the picks in the cache; "clip" spares a buffer.
+    for part in _core.chunks(len(picks), 2**14):
+        atoms.take(picks[part], axis=0, out=values[part], mode="clip")
+    return values
+
+
+def _check_sticks(weights: NDArray[np.float64], left: NDArray[np.float64], most: float) -> None:
+    if len(weights) != len(left) or len(weights) > min(most, MOST_STICKS):
+        raise ValueError(f"it has {len(weights)} weights and {len(left)} remainders")
+    before = np.concatenate([[1.0], left])[:-1]
+    in_range = (weights >= 0) & (weights <= before) & (left >= 0) & (left <= before)
+    if not (in_range.all() and np.allclose(weights + left, before, rtol=1e-12, atol=1e-300)):
+        raise ValueError("its weights and remainders are not the pieces of one stick")

@@ -1,0 +1,280 @@
+"""A restaurant with state: one customer at a time, by the dice roll."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
+
+import numpy as np
+
+from crp import _checks, _core, _floor, visits
+from crp._core import ffi, lib
+from crp.table import Table
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+MOST_STEPS = 10**6
+MOST_TRACED_VALUES = 2 * 10**8
+
+_seat_one = lib.crp_restaurant_seat_one
+
+
+class Step(NamedTuple):
+    """One customer's dice roll, from `Restaurant.trace`."""
+
+    customer: int  #: counting from 1, among those present
+    cumulative: NDArray[np.float64]  #: the line before the roll
+    roll: float  #: in [0, 1)
+    table: int  #: the real table, never 0
+    opened: bool  #: whether the roll fell on the notional table
+
+
+class Restaurant:
+    """The Chinese restaurant process, seated one customer at a time.
+
+    With K tables occupied, a table of n customers has weight ``n - discount``. The notional
+    table 0 stands for a new table, and has weight ``concentration + discount * K``.
+
+    Parameters
+    ----------
+    concentration, discount
+        ``0 <= discount < 1`` with ``concentration >= -discount``; or a negative discount with
+        ``concentration = m * |discount|``, which allows m tables.
+    max_tables
+        No table opens while this many are occupied.
+    capacity
+        The seats at every table; or a sequence, for a floor of just those tables.
+    rng
+        A seed or a NumPy generator. An int below 2**32 gives the same seating everywhere.
+
+    Examples
+    --------
+    >>> r = Restaurant(concentration=1.0, rng=42)
+    >>> r.seat(5)
+    array([1, 1, 1, 1, 2], dtype=int32)
+    >>> r.counts
+    array([0, 4, 1])
+    """
+
+    def __init__(
+        self,
+        *,
+        concentration: float = 1.0,
+        discount: float = 0.0,
+        max_tables: int | None = None,
+        capacity: ArrayLike | None = None,
+        rng: _core.Seed = None,
+    ) -> None:
+        self._own(_floor.build(_core.process(concentration, discount), max_tables, capacity, rng))
+
+    @classmethod
+    def from_sizes(
+        cls,
+        sizes: ArrayLike,
+        *,
+        concentration: float = 1.0,
+        discount: float = 0.0,
+        max_tables: int | None = None,
+        capacity: ArrayLike | None = None,
+        rng: _core.Seed = None,
+    ) -> Self:
+        """A restaurant whose tables 1, 2, ... already hold `sizes`, none of them 0.
+
+        With ``max_tables=len(sizes)`` it is Pólya's urn.
+        """
+        process = _core.process(concentration, discount)
+        seated = _checks.wholes("sizes", sizes, 1, _floor.UNLIMITED, ndim=1)
+        restaurant = cls.__new__(cls)
+        restaurant._own(_floor.build(process, max_tables, capacity, rng, seated))
+        return restaurant
+
+    def _own(self, c: _core.CData) -> None:
+        self._c = c
+        # cffi lets other threads run during every C call.
+        self._lock = threading.RLock()
+
+    @overload
+    def seat(self, n: None = None) -> int: ...
+    @overload
+    def seat(self, n: float) -> NDArray[np.int32]: ...
+    def seat(self, n: float | None = None) -> int | NDArray[np.int32]:
+        """Seat one customer and return the table, or seat n and return an array of tables.
+
+        Raises `RestaurantFull`, and seats nobody, unless all of them fit.
+        """
+        if n is None:
+            with self._lock:
+                # Where the quick call fails, the long way round raises the reason.
+                return _seat_one(self._c) or int(self.seat(1)[0])
+        tables = np.empty(_checks.whole("n", n, most=_checks.MOST_SEATED), np.int32)
+        first = _core.target(tables)
+        with self._lock:
+            _core.call(lib.crp_restaurant_check_room, self._c, len(tables))
+            for part in _core.chunks(len(tables), 2**17):
+                count = part.stop - part.start
+                _core.call(lib.crp_restaurant_seat, self._c, first + part.start, ffi.NULL, count)
+        return tables
+
+    def seat_given(self, log_liks: ArrayLike) -> int:
+        """Seat one customer by weights times likelihoods, a Gibbs step, and return the table.
+
+        `log_liks` is indexed like `probabilities`. Values at tables without weight are ignored.
+        """
+        scratch = _checks.reals("log_liks", log_liks, ndim=1).copy()
+        table = ffi.new("int64_t *")
+        with self._lock:
+            _core.call(
+                lib.crp_restaurant_seat_given, self._c, _core.target(scratch), len(scratch), table
+            )
+        return int(table[0])
+
+    def seat_at(self, table: int) -> None:
+        """Seat one customer at an occupied, open table, without a roll."""
+        number = _checks.whole("table", table)
+        if number == 0:
+            raise ValueError("table must be an occupied one, not the notional 0: use open_table()")
+        self._place(number)
+
+    def open_table(self) -> int:
+        """Seat one customer at a new table, without a roll, and return its number."""
+        return self._place(0)
+
+    def _place(self, number: int) -> int:
+        table = ffi.new("int64_t *", number)
+        with self._lock:
+            _core.call(lib.crp_restaurant_place, self._c, table)
+        return int(table[0])
+
+    def leave(self, table: int) -> int:
+        """Let one customer leave a table, and return how many remain there."""
+        number = _checks.whole("table", table)
+        with self._lock:
+            _core.call(lib.crp_restaurant_leave, self._c, number)
+            return int(self._c.tables[number].size)
+
+    def trace(self, n: float = 1) -> list[Step]:
+        """Seat n customers just as `seat` would, and return each one's line, roll and table."""
+        count = _checks.whole("n", n, most=MOST_STEPS)
+        table, roll, steps = ffi.new("int32_t *"), ffi.new("double *"), []
+        with self._lock:
+            c = self._c
+            _core.call(lib.crp_restaurant_check_room, c, count)
+            opening = lib.crp_process_forecast(
+                ffi.addressof(c, "process"), c.n_customers, c.n_tables, count
+            )
+            width = min(c.highest + max(opening, count / c.capacity), c.max_tables)
+            if count * width > MOST_TRACED_VALUES:
+                raise ValueError(
+                    f"n = {count} would trace lines of up to about {width:.0f} tables, "
+                    f"past the limit of {MOST_TRACED_VALUES:,} values in all"
+                )
+            for _ in range(count):
+                line, before = self.cumulative, c.n_tables
+                _core.call(lib.crp_restaurant_seat, c, table, roll, 1)
+                steps.append(Step(c.n_customers, line, roll[0], table[0], c.n_tables > before))
+        return steps
+
+    def serve(self, arrivals: ArrayLike, departures: ArrayLike | None = None) -> visits.Visits:
+        """Replay customers' arrival and departure times, in time order, from the present state.
+
+        Times may come in any order, and a departure at ``inf`` is a customer who stays. At a tie
+        departures go first, except a customer's own. Whoever finds no seat is turned away.
+        """
+        with self._lock:
+            return visits.serve(self._c, arrivals, departures)
+
+    @property
+    def n_customers(self) -> int:
+        """How many customers are present."""
+        with self._lock:
+            return int(self._c.n_customers)
+
+    @property
+    def n_tables(self) -> int:
+        """How many tables are occupied."""
+        with self._lock:
+            return int(self._c.n_tables)
+
+    @property
+    def concentration(self) -> float:
+        """The concentration; settable."""
+        return float(self._c.process.concentration)
+
+    @concentration.setter
+    def concentration(self, value: float) -> None:
+        with self._lock:
+            _core.call(lib.crp_restaurant_set_process, self._c, _core.process(value, self.discount))
+
+    @property
+    def discount(self) -> float:
+        """The discount; settable."""
+        return float(self._c.process.discount)
+
+    @discount.setter
+    def discount(self, value: float) -> None:
+        with self._lock:
+            process = _core.process(self.concentration, value)
+            _core.call(lib.crp_restaurant_set_process, self._c, process)
+
+    @property
+    def counts(self) -> NDArray[np.int64]:
+        """The customers at each table number up to the highest in use; ``counts[0]`` is 0."""
+        with self._lock:
+            return np.array(_floor.tables(self._c)["size"][: self._c.highest + 1])
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        """The customers at each occupied table, in order of number."""
+        counts = self.counts
+        return counts[counts > 0]
+
+    @property
+    def probabilities(self) -> NDArray[np.float64]:
+        """The next customer's chances, indexed like `counts`; all 0 in a full restaurant."""
+        return self._by_table(lib.crp_restaurant_probabilities)
+
+    @property
+    def cumulative(self) -> NDArray[np.float64]:
+        """The running sum of `probabilities`: the line that the dice are rolled on."""
+        return self._by_table(lib.crp_restaurant_cumulative)
+
+    def _by_table(self, fill: Any) -> NDArray[np.float64]:
+        with self._lock:
+            values = np.empty(self._c.highest + 1)
+            fill(self._c, _core.target(values), len(values))
+        return values
+
+    @property
+    def notional(self) -> Table:
+        """The notional table 0, which stands for a new table."""
+        return Table(self, 0)
+
+    def __getitem__(self, table: int) -> Table:
+        view = Table(self, _checks.whole("table", table, least=-_checks.INT64_MAX))
+        view._c()
+        return view
+
+    def __iter__(self) -> Iterator[Table]:
+        """The occupied tables."""
+        return (Table(self, number) for number in np.flatnonzero(self.counts).tolist())
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            return _floor.save(self._c)
+
+    def __setstate__(self, state: object) -> None:
+        self._own(_floor.load(state))
+
+    def __repr__(self) -> str:
+        with self._lock:
+            c, sizes = self._c, self.sizes
+            facts = [f"concentration={self.concentration:g}", f"discount={self.discount:g}"]
+            if c.max_tables < lib.CRP_MOST_TABLES:
+                facts.append(f"max_tables={c.max_tables}")
+            if c.capacity < _floor.UNLIMITED:
+                facts.append(f"capacity={c.capacity}")
+            shown = ", ".join(map(str, sizes[:8])) + (", ..." if len(sizes) > 8 else "")
+            facts += [f"n_customers={c.n_customers}", f"n_tables={c.n_tables}", f"sizes=[{shown}]"]
+        return f"<Restaurant: {', '.join(facts)}>"

@@ -1,0 +1,137 @@
+"""Customers who come and go: NumPy orders the events, and C seats them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from crp import _checks, _core
+from crp._core import ffi, lib
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+MOST_VISITS = 2 * 10**8
+
+# What each crp_event does to the numbers of customers and of tables.
+_CHANGES = np.zeros((2, 5), np.int8)
+_CHANGES[:, lib.CRP_JOINED] = 1, 0
+_CHANGES[:, lib.CRP_OPENED] = 1, 1
+_CHANGES[:, lib.CRP_LEFT] = -1, 0
+_CHANGES[:, lib.CRP_EMPTIED] = -1, -1
+
+
+class Visits:
+    """What `Restaurant.serve` did with each customer, in the order in which they were given.
+
+    Attributes
+    ----------
+    arrivals, departures
+        The times; ``inf`` for a customer who stays.
+    tables
+        The table of each, or 0 for one who was turned away.
+    opened
+        Whether each opened that table.
+
+    Examples
+    --------
+    >>> import crp
+    >>> visits = crp.Restaurant(capacity=[1]).serve([0, 1, 2], [2, 3, 4])
+    >>> visits.tables
+    array([1, 0, 1], dtype=int32)
+    >>> times, customers, tables = visits.occupancy()
+    >>> times, customers
+    (array([0., 1., 2., 2., 4.]), array([1, 1, 0, 1, 0]))
+    """
+
+    def __init__(
+        self, arrivals: NDArray[np.float64], departures: NDArray[np.float64], start: tuple[int, int]
+    ) -> None:
+        self.arrivals = arrivals
+        self.departures = departures
+        self.tables = np.zeros(len(arrivals), np.int32)
+        self.opened = np.zeros(len(arrivals), bool)
+        self._start = start
+        self._times: NDArray[np.float64] = np.empty(2 * len(arrivals))
+        self._events: NDArray[np.uint8] = np.empty(2 * len(arrivals), np.uint8)
+
+    def occupancy(self) -> tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64]]:
+        """The time of each event, and the customers and occupied tables just after it.
+
+        Every arrival is an event, and so is the departure of each customer who was seated.
+        """
+
+        def running(row: int) -> NDArray[np.int64]:
+            totals: NDArray[np.int64] = _CHANGES[row].take(self._events).cumsum(dtype=np.int64)
+            totals += self._start[row]
+            return totals
+
+        return _core.aside(len(self._events), lambda: (self._times.copy(), running(0), running(1)))
+
+    def __len__(self) -> int:
+        return len(self.tables)
+
+    def __repr__(self) -> str:
+        seated = np.count_nonzero(self.tables)
+        return f"<Visits: {len(self)} arrived, {seated} seated, {len(self) - seated} turned away>"
+
+
+def _checked(
+    arrivals: object, departures: object
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Copies of the times, which nobody else can change while C reads them."""
+    come = _checks.reals("arrivals", arrivals, ndim=1)
+    _checks.whole("the number of arrivals", len(come), most=MOST_VISITS)
+    come = come.copy()
+    if not np.isfinite(come).all():
+        i = np.isfinite(come).argmin()
+        raise ValueError(f"arrivals must be finite, but arrivals[{i}] is {come[i]}")
+    if departures is None:
+        return come, np.full(len(come), np.inf)
+    go = _checks.reals("departures", departures, ndim=1).copy()
+    if len(go) != len(come):
+        raise ValueError(f"departures must have {len(come)} times, one an arrival, not {len(go)}")
+    if not (go >= come).all():
+        i = (go >= come).argmin()
+        raise ValueError(
+            f"departures[{i}] must be no earlier than its arrival at {come[i]}, "
+            f"or inf for a customer who stays, not {go[i]}"
+        )
+    return come, go
+
+
+def _order(times: NDArray[np.float64]) -> NDArray[np.int64]:
+    """A stable argsort, so that ties fall alike on every machine."""
+    if (times[1:] >= times[:-1]).all():
+        return np.arange(len(times))
+    # NumPy's unstable sort is several times as fast, and differs only at ties.
+    order = times.argsort()
+    in_order = times[order]
+    tied = (in_order[1:] == in_order[:-1]) & (in_order[1:] < np.inf)
+    if tied.any():
+        ranks = np.concatenate([[0], np.cumsum(~tied)])
+        order = np.sort(ranks << 32 | order) & 0xFFFFFFFF
+    return order
+
+
+def serve(c: _core.CData, arrivals: object, departures: object) -> Visits:
+    """`Restaurant.serve`, for a ``crp_restaurant *`` whose lock is held."""
+    come, go = _core.aside(getattr(arrivals, "size", 0), lambda: _checked(arrivals, departures))
+    by_arrival, by_departure = _core.aside(len(come), lambda: (_order(come), _order(go)))
+    visits = Visits(come, go, (c.n_customers, c.n_tables))
+    buffers = {
+        "arrivals": _core.source(come),
+        "departures": _core.source(go),
+        "by_arrival": _core.source(by_arrival),
+        "by_departure": _core.source(by_departure),
+        "tables": _core.target(visits.tables),
+        "opened": _core.target(visits.opened),
+        "times": _core.target(visits._times),
+        "events": _core.target(visits._events),
+    }
+    service = ffi.new("crp_service *", {"n": len(come), **buffers})
+    _core.call(lib.crp_serve, c, service)
+    visits._times = visits._times[: service.n_events]
+    visits._events = visits._events[: service.n_events]
+    return visits
