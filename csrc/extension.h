@@ -14,3 +14,6 @@
 #include "bulk/sticks.h"
 #include "bulk/measure.h"
 #include "bulk/buffet.h"
+#include "mixture/model.h"
+#include "mixture/chain.h"
+#include "mixture/search.h"
