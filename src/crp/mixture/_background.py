@@ -1,0 +1,37 @@
+"""Work that Ctrl-C can stop although C cannot pause it.
+
+The work runs in another thread and watches a flag. The calling thread only waits, so it hears the
+signal at once, and sets the flag.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import TypeVar
+
+from crp import _core
+
+Result = TypeVar("Result")
+
+
+class Stop:
+    """The flag, which C reads too."""
+
+    def __init__(self) -> None:
+        self.flag = _core.ffi.new("int *")
+
+    def set(self) -> None:
+        self.flag[0] = 1
+
+    def check(self) -> None:
+        """End the work if the flag is set. What C returned since the last check is then void."""
+        if self.flag[0]:
+            raise CancelledError
+
+
+def run(work: Callable[[Stop], Result]) -> Result:
+    stop = Stop()
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            return pool.submit(work, stop).result()
+        finally:
+            stop.set()

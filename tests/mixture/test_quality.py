@@ -1,0 +1,125 @@
+"""What the defaults find."""
+
+import numpy as np
+import pytest
+from mixture.sets import gaussians, public
+from sklearn.metrics import adjusted_rand_score
+from sklearn.mixture import BayesianGaussianMixture
+
+from crp.mixture import DirichletProcessMixture
+
+IRIS, SPECIES = public("iris")
+SYNTHETIC = {
+    "line": (1000, 1, [1, 1, 1], 5),
+    "overlapping": (3000, 2, [1, 2, 3], 3),
+    "many": (2400, 3, [1] * 15, 5),
+    "unequal": (1500, 5, [50, 10, 3, 1], 6),
+    "wide": (600, 20, [1, 1, 1, 1], 8),
+    "staged": (12_000, 6, [1] * 8, 4),
+}
+
+
+def fit(X, seed=0, **parameters):
+    return DirichletProcessMixture(random_state=seed, **parameters).fit(X)
+
+
+@pytest.mark.parametrize(("name", "least"), [("iris", 0.88), ("wine", 0.90), ("penguins", 0.93)])
+def test_three_kinds_in_public_data(name, least):
+    X, kinds = public(name)
+    fits = [fit(X, seed) for seed in range(10)]
+    assert sum(mixture.n_clusters_ == 3 for mixture in fits) >= 9
+    assert np.mean([adjusted_rand_score(kinds, mixture.labels_) for mixture in fits]) >= least
+
+
+@pytest.mark.parametrize("d", [1, 2, 3, 8, 24, 48])
+@pytest.mark.parametrize("kind", ["full", "diag"])
+def test_one_blob_is_one_cluster(d, kind):
+    rng = np.random.default_rng(d)
+    X = rng.normal(size=(400, d))
+    mixture = fit(X @ rng.normal(size=(d, d)) if kind == "full" else X, covariance_type=kind)
+    assert mixture.n_clusters_ == mixture.n_clusters_posterior_.argmax() == 1
+
+
+@pytest.mark.parametrize("name", SYNTHETIC)
+def test_synthetic_mixtures_are_recovered(name):
+    X, groups, best = gaussians(*SYNTHETIC[name])
+    mixture = fit(X)
+    assert mixture.n_clusters_ == groups.max() + 1
+    assert adjusted_rand_score(groups, mixture.labels_) > adjusted_rand_score(groups, best) - 0.01
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("name", ["iris", "wine", "penguins", "line", "unequal", "wide"])
+def test_held_out_density_beats_the_variational_mixture(name):
+    X = gaussians(*SYNTHETIC[name])[0] if name in SYNTHETIC else public(name)[0]
+    held = np.arange(len(X)) % 3 == 0
+    peer = BayesianGaussianMixture(n_components=10, random_state=0).fit(X[~held])
+    assert fit(X[~held]).score(X[held]) > peer.score(X[held])
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        IRIS * 1e-6,
+        IRIS + 1e9,
+        IRIS * [1e-200, 1, 1e100, -1],
+        np.c_[IRIS, np.full(150, 7.3)],
+        np.c_[IRIS, IRIS[:, 2]],
+        np.c_[IRIS, IRIS.sum(axis=1)].astype(np.float32),
+    ],
+    ids=["scaled", "shifted", "uneven", "constant", "duplicated", "total"],
+)
+def test_iris_in_disguise(X):
+    mixture = fit(X)
+    assert mixture.n_clusters_ == 3
+    assert adjusted_rand_score(SPECIES, mixture.labels_) > 0.88
+    np.testing.assert_allclose(mixture.means_[mixture.labels_[0]], X[:50].mean(axis=0), rtol=0.06)
+
+
+@pytest.mark.parametrize(
+    ("row", "columns", "value"),
+    [(7, 0, 999), (60, 1, 999), (120, 2, -999), (149, 3, 999), (75, ..., 999), (3, ..., 1e30)],
+)
+def test_a_wild_row_stands_alone(row, columns, value):
+    X = IRIS.copy()
+    X[row, columns] = value
+    mixture, others = fit(X), np.arange(150) != row
+    assert mixture.n_clusters_ == 4
+    assert np.flatnonzero(mixture.labels_ == 3).tolist() == [row]
+    assert adjusted_rand_score(SPECIES[others], mixture.labels_[others]) > 0.88
+    np.testing.assert_allclose(mixture.means_[3], X[row], atol=0.2)
+
+
+@pytest.mark.parametrize(("n", "d", "spread"), [(500, 2, 1), (2000, 4, 0.6), (20_000, 1, 1.5)])
+def test_a_rounded_blob_stays_one(n, d, spread):
+    X = np.random.default_rng(0).normal(0, spread, (n, d)).round()
+    mixture = fit(X)
+    assert mixture.n_clusters_ == 1
+    np.testing.assert_allclose(mixture.covariances_[0].diagonal(), X.var(axis=0), rtol=0.15)
+
+
+@pytest.mark.parametrize("kind", ["full", "diag"])
+@pytest.mark.parametrize(
+    "points", [[[0], [1]], [[1.5, 2, 3], [4, -1, 3]], [[0, 0], [1, 1], [2, 0]]]
+)
+def test_repeated_points_are_a_cluster_each(points, kind):
+    mixture = fit(np.repeat(points, 500, axis=0), covariance_type=kind)
+    assert mixture.n_clusters_ == len(points)
+    np.testing.assert_allclose(mixture.means_[mixture.labels_[::500]], points, atol=0.01)
+
+
+@pytest.mark.parametrize(("d", "gap"), [(2, 9), (8, 12)])
+def test_fifty_rows_among_a_hundred_thousand(d, gap):
+    rng = np.random.default_rng(d)
+    X = rng.normal(size=(100_000, d))
+    X[:50_000, 1] += 10
+    X[-50:, 0] += gap
+    mixture = fit(X)
+    assert mixture.n_clusters_ == 3
+    assert np.flatnonzero(mixture.labels_ == 2).tolist() == list(range(99_950, 100_000))
+
+
+def test_diagonal_blobs_with_more_columns_than_rows():
+    rng, groups = np.random.default_rng(0), np.arange(150) % 3
+    X = rng.normal(0, 2, (3, 300))[groups] + rng.normal(size=(150, 300))
+    assert adjusted_rand_score(groups, fit(X, covariance_type="diag").labels_) == 1
