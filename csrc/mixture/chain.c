@@ -93,6 +93,11 @@ void crp_chain_compact(crp_chain *chain) {
     for (int32_t i = 0, *labels = chain->data.labels; moved && i < chain->n_seated; i++)
         if (labels[i] >= end)
             labels[i] = moved_to[labels[i] - end];
+    /* One spare cluster serves a table that comes and goes. Wide ones are too large to hoard. */
+    for (int32_t k = end + 1; k < chain->end; k++) {
+        free(chain->tables[k].cluster);
+        chain->tables[k].cluster = NULL;
+    }
     chain->end = end;
 }
 
@@ -158,6 +163,14 @@ crp_status crp_chain_run(crp_chain *chain, const crp_moves *moves, int64_t itera
         table_counts[done] = chain->n_occupied;
     }
     return CRP_OK;
+}
+
+void crp_shuffle(int32_t *numbers, int32_t n, crp_twister *twister, const volatile int *stop) {
+    for (; n > 1 && !*stop; n--) {
+        int32_t i = (int32_t)(crp_twister_roll(twister) * n), number = numbers[i];
+        numbers[i] = numbers[n - 1];
+        numbers[n - 1] = number;
+    }
 }
 
 int32_t crp_chain_tables(const crp_chain *chain) {

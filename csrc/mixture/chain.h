@@ -47,6 +47,9 @@ double crp_chain_concentration(const crp_chain *chain);
  * and its statistics. */
 void crp_chain_save(const crp_chain *chain, double *shared, double *weights, int64_t *sizes,
                     double *statistics);
+
+/* Puts numbers in random order, unless *stop is set first. */
+void crp_shuffle(int32_t *numbers, int32_t n, crp_twister *twister, const volatile int *stop);
 /* python: end */
 
 typedef struct {

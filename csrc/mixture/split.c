@@ -93,14 +93,14 @@ static int32_t line_up(crp_chain *chain, const int32_t *anchors) {
     const int32_t *labels = chain->data.labels;
     int32_t n = crp_split_gather(chain, labels[anchors[0]], labels[anchors[1]]);
     int32_t *members = chain->members;
-    for (int32_t i = 0; i < n && !crp_chain_stopped(chain); i++) {
-        int32_t j = i < 2 ? i : i + crp_chain_pick(chain, n - i);
-        while (i < 2 && members[j] != anchors[i])
+    for (int32_t i = 0; i < 2; i++) {
+        int32_t j = i;
+        while (members[j] != anchors[i])
             j++;
-        int32_t row = members[j];
         members[j] = members[i];
-        members[i] = row;
+        members[i] = anchors[i];
     }
+    crp_shuffle(members + 2, n - 2, chain->data.twister, chain->data.stop);
     return n;
 }
 

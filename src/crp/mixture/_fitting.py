@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from crp import _core
 from crp.mixture import _sampling, _summary
 from crp.mixture._background import Stop
 from crp.mixture._frame import FARTHEST, blocks, framed
@@ -27,7 +28,7 @@ class Fit:
     n_iter: int
 
 
-def _seatings(draws: list[Draw], order: Indices, stop: Stop) -> Labels:
+def _seatings(draws: list[Draw], order: Labels, stop: Stop) -> Labels:
     """The draws' labels, with the rows back in their own order."""
     seatings = np.empty((len(draws), len(order)), np.result_type(*{d.labels.dtype for d in draws}))
     for seating, draw in zip(seatings, draws, strict=True):
@@ -36,8 +37,11 @@ def _seatings(draws: list[Draw], order: Indices, stop: Stop) -> Labels:
     return seatings
 
 
-def _shuffled(n: int, rng: np.random.Generator, stop: Stop) -> Indices:
-    return rng.permutation(n)
+def _shuffled(n: int, rng: np.random.Generator, stop: Stop) -> Labels:
+    """A permutation. NumPy's own cannot be interrupted."""
+    order = np.arange(n, dtype=np.int32)
+    _core.lib.crp_shuffle(_core.target(order), n, _core.twister(rng), stop.flag)
+    return order
 
 
 def _largest_first(clusters: Clusters, labels: Indices) -> tuple[Clusters, Indices]:

@@ -17,7 +17,7 @@ from scipy import linalg, sparse
 
 from crp import _core
 from crp.mixture._background import Stop
-from crp.mixture._model import Floats, Indices
+from crp.mixture._model import Floats, Indices, Labels
 from crp.mixture._redundancy import Relations, combinations, copies, loadings
 
 #: In standard deviations, the farthest that a row counts as lying. A scatter matrix holds the
@@ -150,7 +150,7 @@ def _fit_frame(X: Floats, sample: Floats, full: bool, stop: Stop) -> Frame:
 
 
 def framed(
-    X: Floats, order: Indices, full: bool, rng: np.random.Generator, stop: Stop
+    X: Floats, order: Labels, full: bool, rng: np.random.Generator, stop: Stop
 ) -> tuple[Frame, Floats]:
     """The frame for `X`, and its rows as the sampler sees them, in this random order."""
     n, d = X.shape

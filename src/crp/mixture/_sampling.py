@@ -52,7 +52,7 @@ class Run:
 def _affordable(n_rows: int, prior: Prior) -> int:
     """A number of iterations that takes about the same time whatever the data, within reason."""
     cost = (n_rows + 4 * prior.columns * prior.full) * (1 + prior.n_statistics / 256)
-    return int(np.clip(2e5 / cost, 4 if n_rows > 50_000 else 16, 800))
+    return int(np.clip(4e5 / cost, np.clip(8e5 / n_rows, 4, 20), 800))
 
 
 def _stages(n_rows: int) -> list[int]:
@@ -83,7 +83,8 @@ class _Walker:
     def _start(self, n_rows: int) -> None:
         """Begin with too many tables and merge them: a merge is far easier to find than a split."""
         chain = self.chain
-        chain.scatter(n_rows, int(min(math.isqrt(n_rows), chain.most_tables)))
+        tables = min(math.isqrt(n_rows), 2 + 4 * n_rows // chain.prior.width, chain.most_tables)
+        chain.scatter(n_rows, int(tables))
         chain.run(10, sweep=False)
         before = math.inf
         while chain.n_tables < before:

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crp.mixture._background import Stop
 from crp.mixture._frame import blocks
@@ -65,14 +64,15 @@ def r_hat(matrix: Floats, n_chains: int) -> float:
     return math.sqrt((matrix[~together].mean() + SLIGHT) / (within + SLIGHT))
 
 
-def _overlaps(one: Draw, other: Draw, stop: Stop) -> NDArray[np.int64]:
-    """The rows that each table of one draw shares with each of the other."""
+def _likeness(one: Draw, other: Draw, stop: Stop) -> Floats:
+    """The cosine between the rows of each table of one draw and of each of the other."""
     height, width = len(one.clusters.sizes), len(other.clusters.sizes)
     counts = np.zeros(height * width, np.int64)
     for block in blocks(len(one.labels), 1, stop):
         codes = one.labels[block] * np.intp(width) + other.labels[block]
         counts += np.bincount(codes, minlength=len(counts))
-    return counts.reshape(height, width)[1:, 1:]
+    norms = np.sqrt(np.outer(one.clusters.sizes[1:], other.clusters.sizes[1:]))
+    return np.asarray(counts.reshape(height, width)[1:, 1:] / norms)
 
 
 def _pool(draws: list[Draw], matches: list[Indices], k: int, stop: Stop) -> Clusters:
@@ -103,17 +103,20 @@ def _pool(draws: list[Draw], matches: list[Indices], k: int, stop: Stop) -> Clus
 
 def consensus(draws: list[Draw], matrix: Floats, stop: Stop) -> Clusters:
     """The lasting clusters of the most central draw, each averaged over the draws."""
-    central = draws[int(matrix.sum(axis=1).argmin())]
-    overlaps = [_overlaps(draw, central, stop) for draw in draws]
-    k = central.clusters.sizes.size - 1
+    # Where groups overlap, a draw that lumps them is near to all others, however unlikely it is.
+    # So only those with the median number of tables compete.
+    tables = np.array([len(draw.clusters.sizes) - 1 for draw in draws])
+    k = np.sort(tables)[len(draws) // 2]
+    central = draws[int(np.where(tables == k, matrix.sum(axis=1), np.inf).argmin())]
+    likenesses = [_likeness(draw, central, stop) for draw in draws]
 
-    # A cluster lasts if, in most draws, it has the most rows at some table.
-    seen = np.array([np.bincount(overlap.argmax(axis=1), minlength=k) > 0 for overlap in overlaps])
+    # A cluster lasts if, in most draws, some table is more like it than like any other.
+    seen = np.array([np.bincount(like.argmax(axis=1), minlength=k) > 0 for like in likenesses])
     support = seen.mean(axis=0)
     lasting = (support > 0.5) | (support == support.max())
 
     # A draw that unites two of them would smear one over both, so it is left out.
     complete = np.flatnonzero(seen[:, lasting].all(axis=1))
-    shares = [overlaps[i][:, lasting] for i in complete]
-    matches = [np.where(share.any(axis=1), share.argmax(axis=1), -1) for share in shares]
+    narrowed = [likenesses[i][:, lasting] for i in complete]
+    matches = [np.where(like.any(axis=1), like.argmax(axis=1), -1) for like in narrowed]
     return _pool([draws[i] for i in complete], matches, int(lasting.sum()), stop)
