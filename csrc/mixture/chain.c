@@ -11,7 +11,7 @@
 static crp_status reserve(crp_chain *chain, int32_t end, crp_error *error) {
     if (end > chain->room) {
         int32_t room = end + end / 2;
-        crp_table *tables = realloc(chain->tables, (size_t)room * sizeof *tables);
+        crp_chain_table *tables = realloc(chain->tables, (size_t)room * sizeof *tables);
         if (!tables)
             return crp_mixture_no_memory(error);
         memset(tables + chain->room, 0, (size_t)(room - chain->room) * sizeof *tables);
@@ -19,7 +19,7 @@ static crp_status reserve(crp_chain *chain, int32_t end, crp_error *error) {
         chain->room = room;
     }
     for (; chain->end < end; chain->end++) {
-        crp_table *table = &chain->tables[chain->end];
+        crp_chain_table *table = &chain->tables[chain->end];
         if (!table->cluster && !(table->cluster = crp_cluster_new(&chain->model)))
             return crp_mixture_no_memory(error);
     }
@@ -80,7 +80,7 @@ void crp_chain_compact(crp_chain *chain) {
     int32_t end = chain->n_occupied + 1, gap = 1, *moved_to = chain->members;
     bool moved = false;
     for (int32_t k = end; k < chain->end; k++) {
-        crp_table table = chain->tables[k];
+        crp_chain_table table = chain->tables[k];
         if (!table.cluster->size)
             continue;
         while (chain->tables[gap].cluster->size)

@@ -58,7 +58,7 @@ typedef struct {
     int64_t weighed;          /* the size for which these two log weights hold: */
     double stranger, member;
     double line; /* one row's log weight here, then the running sum that it rolls on */
-} crp_table;
+} crp_chain_table;
 
 struct crp_chain {
     crp_borrowed data;
@@ -68,7 +68,7 @@ struct crp_chain {
     int32_t n_occupied; /* tables */
     int32_t end;        /* no table from here on is occupied */
     int32_t room;       /* tables allocated, of which some have no cluster yet */
-    crp_table *tables;
+    crp_chain_table *tables;
 
     /* Scratch space, mostly for dividing rows in two. */
     crp_cluster *parts[2], *whole;

@@ -12,7 +12,7 @@
 #define SETTLED 64
 
 static void score(crp_chain *chain, int32_t k) {
-    crp_table *table = &chain->tables[k];
+    crp_chain_table *table = &chain->tables[k];
     int64_t size = table->cluster->size;
     if (crp_chain_stopped(chain))
         return;
@@ -32,7 +32,7 @@ static void score(crp_chain *chain, int32_t k) {
 
 /* Rolls for the row in this lane. A row that sits alone stays where it is if 0 wins. */
 static int32_t choose(crp_chain *chain, int lane, int32_t own) {
-    crp_table *tables = chain->tables;
+    crp_chain_table *tables = chain->tables;
     bool alone = own && tables[own].cluster->size == 1;
     double top = -INFINITY;
     for (int32_t k = 0; k < chain->end; k++) {
