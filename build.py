@@ -10,7 +10,9 @@ ROOT = Path(__file__).resolve().parent
 CORE = ROOT / "csrc"
 
 # Without contraction, a * b + c rounds twice on every platform, so one seed gives one seating.
-FLAGS = ["-std=c11", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
+FLAGS = ["-std=c11", "-O3", "-ffp-contract=off", "-fvisibility=hidden"]
+# These change no value. They let loops with comparisons and square roots vectorise.
+FLAGS += ["-fno-math-errno", "-fno-trapping-math"]
 
 
 def files(*patterns: str) -> list[str]:

@@ -9,6 +9,8 @@ from benchmarks.harness import Report
 # Each names a module here that has a function run(report).
 GROUPS = [
     "seating",
+    "caps",
+    "sticks",
 ]
 
 

@@ -4,22 +4,26 @@ import numba
 import numpy as np
 
 
+# Unsigned indices spare Numba its test for negative ones.
+index = numba.uint64
+
+
 @numba.njit
-def _scan(tables, sizes, concentration, discount, rng):
-    tables[0] = sizes[0] = n_tables = 1
+def _scan(tables, weights, concentration, discount, rng):
+    tables[0] = n_tables = 1
+    weights[0] = 1 - discount
     for i in range(1, len(tables)):
         left = rng.random() * (i + concentration)
-        k = 0
-        while k < n_tables:
-            left -= sizes[k] - discount
+        for k in range(n_tables):
+            left -= weights[k]
             if left < 0:
+                weights[k] += 1
+                tables[i] = k + 1
                 break
-            k += 1
-        if k == n_tables:
-            sizes[k] = 0
+        else:
+            weights[n_tables] = 1 - discount
             n_tables += 1
-        sizes[k] += 1
-        tables[i] = k + 1
+            tables[i] = n_tables
 
 
 def scan(n, concentration, discount, rng):
@@ -30,25 +34,43 @@ def scan(n, concentration, discount, rng):
 
 
 @numba.njit
+def _copy_undiscounted(rows, concentration, rng):
+    for row in range(len(rows)):
+        tables = rows[row]
+        tables[0] = n_tables = 1
+        for i in range(1, len(tables)):
+            point = rng.random() * (i + concentration)
+            if point < i:
+                tables[i] = tables[index(int(point))]
+            else:
+                n_tables += 1
+                tables[i] = n_tables
+
+
+@numba.njit
 def _copy(rows, joined, concentration, discount, rng):
-    for tables in rows:
+    for row in range(len(rows)):
+        tables = rows[row]
         tables[0] = n_tables = 1
         for i in range(1, len(tables)):
             point = rng.random() * (i + concentration)
             n_joined = i - n_tables
             if point < n_joined:
-                table = joined[int(point)]
+                table = joined[index(int(point))]
             elif point < i - discount * n_tables:
                 table = min(int((point - n_joined) / (1 - discount)) + 1, n_tables)
             else:
                 n_tables += 1
                 tables[i] = n_tables
                 continue
-            tables[i] = joined[n_joined] = table
+            tables[i] = joined[index(n_joined)] = table
 
 
 def copy(n, concentration, discount, rng, size=1):
     """Copy a customer who joined a table, or pick a table uniformly, or open one: constant time."""
     rows = np.empty((size, n), np.int32)
-    _copy(rows, np.empty(n, np.int32), float(concentration), float(discount), rng)
+    if discount == 0:
+        _copy_undiscounted(rows, float(concentration), rng)
+    else:
+        _copy(rows, np.empty(n, np.int32), float(concentration), float(discount), rng)
     return rows

@@ -3,9 +3,13 @@
 import statistics
 import subprocess
 import sys
+import sysconfig
 import textwrap
 import time
 from collections.abc import Callable
+from pathlib import Path
+
+BINARY = Path(sysconfig.get_path("scripts"), "crp")
 
 # Shorter stretches are lost in the clock's own cost and in scheduling noise.
 SHORTEST_STRETCH = 0.01

@@ -2,7 +2,7 @@
 
 CFLAGS ?= -O3
 # Without contraction, a * b + c rounds twice on every platform, so one seed gives one seating.
-REQUIRED = -std=c11 -ffp-contract=off -fno-math-errno -I.
+REQUIRED = -std=c11 -ffp-contract=off -I.
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow
 BINARY ?= crp
 

@@ -88,8 +88,8 @@ CRP_INLINE void crp_node_add(double *restrict counts, int child, double change) 
         counts[i] += change * after[i];
 }
 
-/* Changes the counts of a table for which room was reserved. */
-CRP_INLINE void crp_line_add(crp_line *line, int64_t table, crp_counts change) {
+/* Adds to the counts of a table for which room was reserved. */
+CRP_INLINE void crp_line_add(crp_line *line, int64_t table, double joiners, double tables) {
     int64_t place = table - 1;
     while (place >> CRP_FAN_BITS * (line->root.level + 1) != line->root.place)
         crp_line_raise_root(line);
@@ -97,13 +97,13 @@ CRP_INLINE void crp_line_add(crp_line *line, int64_t table, crp_counts change) {
         int child = (int)(place & (CRP_FAN - 1));
         place >>= CRP_FAN_BITS;
         crp_node *node = &line->levels[level][place];
-        if (change.joiners != 0)
-            crp_node_add(node->joiners, child, change.joiners);
-        if (change.tables != 0)
-            crp_node_add(node->tables, child, change.tables);
+        if (joiners != 0)
+            crp_node_add(node->joiners, child, joiners);
+        if (tables != 0)
+            crp_node_add(node->tables, child, tables);
     }
-    line->total.joiners += change.joiners;
-    line->total.tables += change.tables;
+    line->total.joiners += joiners;
+    line->total.tables += tables;
 }
 
 /* Finds the last child of a node that starts at or before `point`, given the counts `before` the

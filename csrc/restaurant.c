@@ -23,10 +23,8 @@ void crp_restaurant_free(crp_restaurant *restaurant) {
     *restaurant = (crp_restaurant){0};
 }
 
-crp_status crp_restaurant_reserve(crp_restaurant *restaurant, int64_t n, crp_error *error) {
-    int64_t needed = restaurant->known + n, room = restaurant->line.room;
-    if (needed <= room || room >= restaurant->max_tables)
-        return CRP_OK;
+crp_status crp_restaurant_grow(crp_restaurant *restaurant, int64_t needed, crp_error *error) {
+    int64_t room = restaurant->line.room;
     /* Doubling stops at a step that takes milliseconds to clear, so that Ctrl-C is heard. */
     room += room < LARGEST_STEP ? room : LARGEST_STEP;
     room = room > needed ? room : needed;
@@ -42,18 +40,23 @@ crp_status crp_restaurant_reserve(crp_restaurant *restaurant, int64_t n, crp_err
     return crp_line_reserve(&restaurant->line, room, error);
 }
 
-/* Replaces a table, and keeps the line, the totals and the vacancies in step. */
-static void replace(crp_restaurant *restaurant, int64_t table, crp_table entry) {
+/* On the dice roll's vector path: narrower stores would stall its wide loads. */
+CRP_VECTORISE(add_to_line, crp_line_add,
+              (crp_line * line, int64_t table, double joiners, double tables),
+              (line, table, joiners, tables))
+
+/* Changes a table, and keeps the line and the totals in step. */
+CRP_INLINE void change(crp_restaurant *restaurant, int64_t table, int64_t size, int64_t capacity,
+                       bool closed) {
+    crp_table *entry = &restaurant->tables[table];
     crp_counts before = crp_restaurant_counts(restaurant, table);
-    int64_t size_before = restaurant->tables[table].size;
-    entry.closed &= entry.size > 0;
-    restaurant->tables[table] = entry;
+    restaurant->n_customers += size - entry->size;
+    restaurant->n_tables += (size > 0) - (entry->size > 0);
+    *entry = (crp_table){size, capacity, closed && size > 0};
     crp_counts after = crp_restaurant_counts(restaurant, table);
-    crp_line_add(&restaurant->line, table,
-                 (crp_counts){after.joiners - before.joiners, after.tables - before.tables});
-    restaurant->n_customers += entry.size - size_before;
-    restaurant->n_tables += (entry.size > 0) - (size_before > 0);
-    if (entry.size > 0 && table > restaurant->highest)
+    add_to_line(restaurant->twister.path, &restaurant->line, table, after.joiners - before.joiners,
+                after.tables - before.tables);
+    if (size > 0 && table > restaurant->highest)
         restaurant->highest = table;
     while (restaurant->highest > 0 && restaurant->tables[restaurant->highest].size == 0)
         restaurant->highest--;
@@ -108,7 +111,7 @@ crp_status crp_restaurant_furnish(crp_restaurant *restaurant, const crp_table *t
         CRP_TRY(check_table_count(&restaurant->process, restaurant->n_tables + (entry->size > 0),
                                   error));
         restaurant->tables[++restaurant->known] = (crp_table){0};
-        replace(restaurant, table, *entry);
+        change(restaurant, table, entry->size, entry->capacity, entry->closed);
         if (entry->size == 0)
             crp_vacancies_add(&restaurant->vacancies, table);
     }
@@ -132,17 +135,16 @@ crp_status crp_restaurant_place(crp_restaurant *restaurant, int64_t *table, crp_
     if (!crp_restaurant_is_open(restaurant, *table))
         return crp_fail(error, CRP_FULL, "table %" PRId64 " is %s", *table,
                         entry.closed ? "closed" : "full");
-    entry.size++;
-    replace(restaurant, *table, entry);
+    change(restaurant, *table, entry.size + 1, entry.capacity, entry.closed);
     return CRP_OK;
 }
 
 crp_status crp_restaurant_leave(crp_restaurant *restaurant, int64_t table, crp_error *error) {
     CRP_TRY(check_occupied(restaurant, table, error));
     crp_table entry = restaurant->tables[table];
-    if (--entry.size == 0)
+    change(restaurant, table, entry.size - 1, entry.capacity, entry.closed);
+    if (entry.size == 1)
         crp_vacancies_add(&restaurant->vacancies, table);
-    replace(restaurant, table, entry);
     return CRP_OK;
 }
 
@@ -154,8 +156,7 @@ crp_status crp_restaurant_set_closed(crp_restaurant *restaurant, int64_t table, 
     }
     CRP_TRY(check_occupied(restaurant, table, error));
     crp_table entry = restaurant->tables[table];
-    entry.closed = closed;
-    replace(restaurant, table, entry);
+    change(restaurant, table, entry.size, entry.capacity, closed);
     return CRP_OK;
 }
 
@@ -166,8 +167,7 @@ crp_status crp_restaurant_set_capacity(crp_restaurant *restaurant, int64_t table
                         "table %" PRId64 " has no seats, so it takes no capacity", table);
     crp_table entry = restaurant->tables[table];
     CRP_TRY(check_fits(table, entry.size, capacity, error));
-    entry.capacity = capacity;
-    replace(restaurant, table, entry);
+    change(restaurant, table, entry.size, capacity, entry.closed);
     return CRP_OK;
 }
 

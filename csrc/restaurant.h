@@ -81,8 +81,16 @@ crp_status crp_restaurant_seat_given(crp_restaurant *restaurant, double *log_lik
 
 /* The rest is shared by those three files, and inline because dice.c runs it for each customer. */
 
+crp_status crp_restaurant_grow(crp_restaurant *restaurant, int64_t needed, crp_error *error);
+
 /* Makes room for n more new tables, so that opening them cannot fail. */
-crp_status crp_restaurant_reserve(crp_restaurant *restaurant, int64_t n, crp_error *error);
+CRP_INLINE crp_status crp_restaurant_reserve(crp_restaurant *restaurant, int64_t n,
+                                             crp_error *error) {
+    int64_t needed = restaurant->known + n, room = restaurant->line.room;
+    if (needed <= room || room >= restaurant->max_tables)
+        return CRP_OK;
+    return crp_restaurant_grow(restaurant, needed, error);
+}
 
 static inline bool crp_restaurant_is_open(const crp_restaurant *restaurant, int64_t table) {
     const crp_table *entry = &restaurant->tables[table];
@@ -120,7 +128,7 @@ CRP_INLINE int64_t crp_restaurant_open(crp_restaurant *restaurant) {
     }
     restaurant->tables[table].size = 1;
     if (restaurant->tables[table].capacity > 1)
-        crp_line_add(&restaurant->line, table, (crp_counts){0, 1});
+        crp_line_add(&restaurant->line, table, 0, 1);
     if (table > restaurant->highest)
         restaurant->highest = table;
     restaurant->n_tables++;
@@ -130,8 +138,7 @@ CRP_INLINE int64_t crp_restaurant_open(crp_restaurant *restaurant) {
 
 /* Takes off the line a table that a joiner has just filled. */
 CRP_INLINE void crp_restaurant_close_full(crp_restaurant *restaurant, int64_t table) {
-    crp_counts change = {(double)(1 - restaurant->tables[table].size), -1};
-    crp_line_add(&restaurant->line, table, change);
+    crp_line_add(&restaurant->line, table, (double)(1 - restaurant->tables[table].size), -1);
 }
 
 #endif

@@ -8,12 +8,11 @@
 typedef struct {
     int64_t n;                                /* customers, numbered as in the caller's arrays */
     const double *arrivals, *departures;      /* infinity: stays */
-    const int64_t *by_arrival, *by_departure; /* the customers in each order */
+    const int64_t *by_arrival, *by_departure; /* the customers in each order; NULL: 0, 1, ... */
 
     int32_t *tables; /* zeroed; gets each customer's table, or keeps 0 if turned away */
     bool *opened;    /* zeroed; whether they opened it */
-    double *times;   /* room for 2n events: when each happened, */
-    uint8_t *events; /* and which crp_event it was */
+    uint8_t *events; /* room for 2n; gets each crp_event in turn */
 
     int64_t arrived, departed, n_events; /* progress, from 0 */
 } crp_service;

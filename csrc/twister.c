@@ -13,21 +13,38 @@ void crp_twister_seed(crp_twister *twister, uint32_t seed) {
     twister->path = crp_cpu_path();
 }
 
+/* The finaliser of SplitMix64 (Steele, Lea and Flood, 2014): every bit in affects every bit out. */
+CRP_INLINE uint64_t mix(uint64_t bits) {
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9u;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebu;
+    return bits ^ bits >> 31;
+}
+
+/* Each pair of words is its own hash of the whole key. MT19937's own keying is one serial chain,
+ * which would cost as much as seating two thousand customers. */
+CRP_INLINE void hash_key_body(uint32_t *restrict state, const uint32_t *restrict key, int length) {
+    uint64_t pairs[N / 2];
+    for (int i = 0; i < N / 2; i++)
+        pairs[i] = (uint64_t)(i + 1) * 0x9e3779b97f4a7c15u;
+    for (int j = 0; j < length; j += 2) {
+        uint64_t part = key[j] | (uint64_t)(j + 1 < length ? key[j + 1] : 0) << 32;
+        for (int i = 0; i < N / 2; i++)
+            pairs[i] = mix(pairs[i] + part);
+    }
+    for (int i = 0; i < N / 2; i++) {
+        state[i] = (uint32_t)pairs[i];
+        state[N / 2 + i] = (uint32_t)(pairs[i] >> 32);
+    }
+    state[0] |= 0x80000000u; /* never all zeros */
+}
+CRP_VECTORISE(hash_key, hash_key_body,
+              (uint32_t *restrict state, const uint32_t *restrict key, int length),
+              (state, key, length))
+
 void crp_twister_key(crp_twister *twister, const uint32_t *key, int length) {
-    crp_twister_seed(twister, 19650218u);
-    uint32_t *state = twister->state, last = state[0];
-    /* Two laps round words 1 to N - 1: the first stirs the key in, the second spreads it. */
-    int i = 1;
-    for (int step = 0, j = 0; step < N; step++) {
-        last = state[i] = (state[i] ^ (last ^ last >> 30) * 1664525u) + key[j] + (uint32_t)j;
-        i = i + 1 < N ? i + 1 : 1;
-        j = j + 1 < length ? j + 1 : 0;
-    }
-    for (int step = 1; step < N; step++) {
-        last = state[i] = (state[i] ^ (last ^ last >> 30) * 1566083941u) - (uint32_t)i;
-        i = i + 1 < N ? i + 1 : 1;
-    }
-    state[0] = 0x80000000u;
+    twister->used = N;
+    twister->path = crp_cpu_path();
+    hash_key(twister->path, twister->state, key, length);
 }
 
 CRP_INLINE uint32_t twist(uint32_t word, uint32_t next, uint32_t far) {

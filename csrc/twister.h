@@ -20,7 +20,7 @@ typedef struct {
 /* The standard seeding, that of std::mt19937. */
 void crp_twister_seed(crp_twister *twister, uint32_t seed);
 
-/* The standard seeding from an array, of at most CRP_TWISTER_WORDS words. */
+/* Seeds from a few words, by hashing them into the whole state. */
 void crp_twister_key(crp_twister *twister, const uint32_t *key, int length);
 
 /* Resumes from a saved `state` and `used`. */

@@ -63,7 +63,7 @@ static crp_status seat_customers(crp_census *census, crp_twister *twister, int n
     int64_t *sizes = census->sizes + census->n_sizes - census->tables;
     memset(census->sizes + census->n_sizes, 0, (size_t)opened * sizeof *sizes);
     for (int i = 0; i < n; i++)
-        sizes[abs(labels[i]) - 1]++;
+        sizes[crp_unmarked(labels[i]) - 1]++;
     census->n_sizes += opened;
     census->tables += opened;
     return CRP_OK;

@@ -6,6 +6,12 @@
 #include "process.h"
 #include "twister.h"
 
+#define CRP_MARK INT32_MIN
+
+CRP_INLINE int32_t crp_unmarked(int32_t label) {
+    return label & ~CRP_MARK;
+}
+
 typedef struct {
     crp_process process;
     int64_t seated;
@@ -18,7 +24,7 @@ typedef struct {
 crp_copier crp_copier_after(const crp_process *process, int32_t earlier);
 
 /* Appends n customers to `labels`, which holds the earlier ones. Someone who opened a table may be
- * marked by a minus sign, which must stay until the last customer is seated. */
+ * marked by the sign bit, which must stay until the last customer is seated. */
 void crp_copier_seat(crp_copier *copier, crp_twister *twister, int32_t *labels, int64_t n);
 
 /* python: begin */

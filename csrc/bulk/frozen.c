@@ -2,7 +2,7 @@
 
 #include "grow.h"
 
-enum { PARTY = 2 * CRP_TWISTER_WORDS, GROUP = 16 };
+enum { PARTY = 2 * CRP_TWISTER_WORDS, GROUP = 32 };
 
 int32_t crp_frozen_cells(double tables, double n) {
     int32_t cells = 256;
@@ -40,33 +40,37 @@ void crp_frozen_free(crp_frozen *frozen) {
 }
 
 /* Each word picks two cells. */
-CRP_INLINE uint32_t cell_of(const uint32_t *words, int i, uint32_t mask) {
-    return words[i / 2] >> 16 * (i % 2) & mask;
-}
+typedef union {
+    uint32_t words[PARTY / 2];
+    uint16_t cells[PARTY];
+} picks;
 
-/* Reads n labels off the guide, and lists the places of those that are not yet a table. */
-static int look_up(const crp_frozen *frozen, const uint32_t *restrict words,
-                   int32_t *restrict labels, int n, int32_t *restrict unsettled) {
+/* Reads n labels off the guide, and sets a bit for each one that is not yet a table. */
+CRP_INLINE void look_up_body(const crp_frozen *frozen, picks *restrict picked,
+                             int32_t *restrict labels, int n, uint32_t *restrict unsettled) {
     const int16_t *guide = frozen->guide;
-    uint32_t mask = (uint32_t)frozen->cells - 1;
-    int count = 0, i = 0;
-    /* Testing a group at once is cheaper where most groups are clean. */
-    for (; i + GROUP <= n; i += GROUP, words += GROUP / 2) {
-        int32_t any_low = 0;
-        for (int j = 0; j < GROUP; j++)
-            any_low |= (labels[i + j] = guide[cell_of(words, j, mask)]) - 1;
-        if (any_low < 0)
-            for (int j = 0; j < GROUP; j++) {
-                unsettled[count] = i + j;
-                count += labels[i + j] <= 0;
-            }
+    uint32_t mask = ((uint32_t)frozen->cells - 1) * 0x10001u;
+    for (int i = 0; i < (n + 1) / 2; i++)
+        picked->words[i] &= mask;
+#pragma GCC unroll 8
+    for (int i = 0; i < n; i++) /* Volatile, since plain stores beat an imitated vector gather. */
+        ((volatile int32_t *)labels)[i] = guide[picked->cells[i]];
+    for (int start = 0; start < n; start += GROUP) {
+        uint32_t bits = 0;
+        if (n - start >= GROUP)
+#pragma GCC unroll 1
+            for (int j = 0; j < GROUP; j++)
+                bits |= (uint32_t)(labels[start + j] <= 0) << j;
+        else
+            for (int j = 0; j < n - start; j++)
+                bits |= (uint32_t)(labels[start + j] <= 0) << j;
+        unsettled[start / GROUP] = bits;
     }
-    for (int j = 0; i + j < n; j++) {
-        unsettled[count] = i + j;
-        count += (labels[i + j] = guide[cell_of(words, j, mask)]) <= 0;
-    }
-    return count;
 }
+CRP_VECTORISE(look_up, look_up_body,
+              (const crp_frozen *frozen, picks *restrict picked, int32_t *restrict labels, int n,
+               uint32_t *restrict unsettled),
+              (frozen, picked, labels, n, unsettled))
 
 /* The table at a random point of a cell that starts in `table`, or 0 for the remainder. */
 static int32_t settle(const crp_frozen *frozen, const double *left, int32_t table, uint32_t cell,
@@ -83,19 +87,22 @@ int32_t crp_frozen_roll(const crp_frozen *frozen, const double *left, crp_twiste
     for (int32_t start = 0; start < n; start += PARTY) {
         int party = n - start < PARTY ? n - start : PARTY, n_split = 0;
         int32_t *seats = labels + start, unsettled[PARTY], split[PARTY];
-        uint32_t words[PARTY / 2];
-        crp_twister_words(twister, words, (party + 1) / 2);
-        int count = look_up(frozen, words, seats, party, unsettled);
+        uint32_t flags[PARTY / GROUP];
+        picks picked;
+        crp_twister_words(twister, picked.words, (party + 1) / 2);
+        look_up(twister->path, frozen, &picked, seats, party, flags);
+        int count = 0;
+        for (int first = 0; first < party; first += GROUP)
+            for (uint32_t bits = flags[first / GROUP]; bits; bits &= bits - 1)
+                unsettled[count++] = first + __builtin_ctz(bits);
         /* Lists are filtered without branches, since strays and split cells come at random. */
         for (int j = 0; j < count; j++) {
             split[n_split] = unsettled[j];
             n_split += seats[unsettled[j]] < 0;
         }
-        for (int j = 0; j < n_split; j++) {
-            uint32_t cell = cell_of(words, split[j], (uint32_t)frozen->cells - 1);
-            seats[split[j]] =
-                settle(frozen, left, -seats[split[j]], cell, crp_twister_roll(twister));
-        }
+        for (int j = 0; j < n_split; j++)
+            seats[split[j]] = settle(frozen, left, -seats[split[j]], picked.cells[split[j]],
+                                     crp_twister_roll(twister));
         for (int j = 0; j < count; j++) {
             strays[n_strays] = start + unsettled[j];
             n_strays += seats[unsettled[j]] == 0;

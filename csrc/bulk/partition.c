@@ -98,7 +98,7 @@ crp_status crp_partition_finish(crp_partition *partition, int64_t start, int32_t
     CRP_GROW(partition->stray_labels, partition->stray_room, first + n_strays, error);
     crp_copier_seat(copier, partition->twister, partition->stray_labels, n_strays);
     for (int32_t j = 0; j < n_strays; j++)
-        partition->labels[start + strays[j]] = abs(partition->stray_labels[first + j]);
+        partition->labels[start + strays[j]] = crp_unmarked(partition->stray_labels[first + j]);
     return CRP_OK;
 }
 

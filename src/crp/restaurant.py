@@ -105,9 +105,15 @@ class Restaurant:
         Raises `RestaurantFull`, and seats nobody, unless all of them fit.
         """
         if n is None:
-            with self._lock:
+            try:  # A `with` would add half to the time of this call.
+                self._lock.acquire()
                 # Where the quick call fails, the long way round raises the reason.
                 return _seat_one(self._c) or int(self.seat(1)[0])
+            finally:
+                try:  # noqa: SIM105
+                    self._lock.release()
+                except RuntimeError:  # Ctrl-C came while waiting for the lock.
+                    pass
         tables = np.empty(_checks.whole("n", n, most=_checks.MOST_SEATED), np.int32)
         first = _core.target(tables)
         with self._lock:

@@ -53,7 +53,6 @@ class Visits:
         self.tables = np.zeros(len(arrivals), np.int32)
         self.opened = np.zeros(len(arrivals), bool)
         self._start = start
-        self._times: NDArray[np.float64] = np.empty(2 * len(arrivals))
         self._events: NDArray[np.uint8] = np.empty(2 * len(arrivals), np.uint8)
 
     def occupancy(self) -> tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64]]:
@@ -67,7 +66,11 @@ class Visits:
             totals += self._start[row]
             return totals
 
-        return _core.aside(len(self._events), lambda: (self._times.copy(), running(0), running(1)))
+        def times() -> NDArray[np.float64]:
+            everything = np.concatenate([self.arrivals, self.departures[self.tables > 0]])
+            return np.sort(everything)[: len(self._events)]
+
+        return _core.aside(len(self._events), lambda: (times(), running(0), running(1)))
 
     def __len__(self) -> int:
         return len(self.tables)
@@ -101,18 +104,29 @@ def _checked(
     return come, go
 
 
-def _order(times: NDArray[np.float64]) -> NDArray[np.int64]:
-    """A stable argsort, so that ties fall alike on every machine."""
+def _order(times: NDArray[np.float64]) -> _core.CData:
+    """A stable argsort for C, so that ties fall alike on every machine; NULL if it is in order."""
     if (times[1:] >= times[:-1]).all():
-        return np.arange(len(times))
-    # NumPy's unstable sort is several times as fast, and differs only at ties.
-    order = times.argsort()
-    in_order = times[order]
-    tied = (in_order[1:] == in_order[:-1]) & (in_order[1:] < np.inf)
-    if tied.any():
-        ranks = np.concatenate([[0], np.cumsum(~tied)])
-        order = np.sort(ranks << 32 | order) & 0xFFFFFFFF
-    return order
+        return ffi.NULL
+    order = np.arange(len(times))
+    # NumPy sorts values several times as fast as it argsorts them. Floats from 0 up are in the
+    # order of their bits, so sort those, with the index written over the lowest.
+    low = 2 ** len(times).bit_length() - 1
+    with np.errstate(over="ignore"):
+        keys = (times - times.min()).view(np.int64)
+    keys &= _checks.INT64_MAX ^ low
+    keys |= order
+    keys.sort()
+    np.bitwise_and(keys, low, out=order)
+    # Only times that differ in the lost bits alone can be out of order.
+    keys |= low
+    same = np.flatnonzero(keys[1:] == keys[:-1])
+    if len(same):
+        close = np.zeros(len(times), bool)
+        close[same] = close[same + 1] = True
+        suspects = order[close]
+        order[close] = suspects[times[suspects].argsort(stable=True)]
+    return _core.source(order)
 
 
 def serve(c: _core.CData, arrivals: object, departures: object) -> Visits:
@@ -123,15 +137,13 @@ def serve(c: _core.CData, arrivals: object, departures: object) -> Visits:
     buffers = {
         "arrivals": _core.source(come),
         "departures": _core.source(go),
-        "by_arrival": _core.source(by_arrival),
-        "by_departure": _core.source(by_departure),
+        "by_arrival": by_arrival,
+        "by_departure": by_departure,
         "tables": _core.target(visits.tables),
         "opened": _core.target(visits.opened),
-        "times": _core.target(visits._times),
         "events": _core.target(visits._events),
     }
     service = ffi.new("crp_service *", {"n": len(come), **buffers})
     _core.call(lib.crp_serve, c, service)
-    visits._times = visits._times[: service.n_events]
     visits._events = visits._events[: service.n_events]
     return visits

@@ -1,0 +1,90 @@
+"""Seating: `partition`, `Restaurant.seat`, the table samplers, the binary and the import."""
+
+import itertools
+import subprocess
+import sys
+import timeit
+from functools import partial
+
+import numpy as np
+
+import crp
+from benchmarks import baselines
+from benchmarks.harness import BINARY, peak_memory, race
+
+PARAMETERS = [(1, 0), (100, 0), (1, 0.5), (10, 0.8)]
+PARTITION_TARGETS = {10**7: [8, 5, 6, 2], 10**6: [4, 2, 2, 1.3], 10**4: [1.5, 1.2, 1.2, 1]}
+SEAT_TARGETS = [1.5, 8, 2.5, 20]
+
+
+def partition(n, concentration, discount, rng, **options):
+    return crp.partition(n, concentration=concentration, discount=discount, rng=rng, **options)
+
+
+def seat(n, concentration, discount, rng):
+    return crp.Restaurant(concentration=concentration, discount=discount, rng=rng).seat(n)
+
+
+def against_baselines(report, rng):
+    for n, targets in PARTITION_TARGETS.items():
+        for pair, target in zip(PARAMETERS, targets, strict=True):
+            times = race(partial(partition, n, *pair, rng), partial(baselines.copy, n, *pair, rng))
+            report.faster(f"`partition({n:_})` at {pair} against copy", *times, target)
+    for pair, target in zip(PARAMETERS, SEAT_TARGETS, strict=True):
+        # A scan's time swings widely from one seating to the next, and takes seconds at 0.8.
+        slow = pair[1] > 0.5
+        times = race(
+            partial(seat, 10**6, *pair, rng),
+            partial(baselines.scan, 10**6, *pair, rng),
+            rounds=1 if slow else 31,
+            warm=not slow,
+        )
+        report.faster(f"`Restaurant.seat(1_000_000)` at {pair} against scan", *times, target)
+    for pair in PARAMETERS:
+        times = race(
+            partial(partition, 100, *pair, rng, size=10**5),
+            partial(baselines.copy, 100, *pair, rng, size=10**5),
+        )
+        report.faster(f"`partition(100, size=100_000)` at {pair} against copy", *times, 1)
+
+
+def at_scale(report, rng):
+    for c, d in PARAMETERS:
+        times = race(*(partial(partition, 10**8, c, d, 1, workers=w) for w in (2, 1)))
+        report.faster(f"`partition(1e8)` at {c, d}, two workers against one", *times, 1.6)
+    for c, d in PARAMETERS[:3]:
+        job = f"crp.partition(1e8, concentration={c}, discount={d}, workers=2)"
+        ratio = peak_memory("import crp", job) / 4e8
+        report.at_most(f"`partition(1e8)` at {c, d}, peak memory over output", ratio, 1.1)
+    for sampler in (crp.table_sizes, crp.table_count):
+        [seconds] = race(partial(sampler, 1e12, rng=rng))
+        report.at_most(f"`{sampler.__name__}(1e12)` at (1, 0), µs", seconds * 1e6, 50)
+
+
+def overheads(report, rng):
+    names = {"r": crp.Restaurant(rng=rng), "rng": rng}
+    loops = [timeit.Timer(call, globals=names) for call in ("r.seat()", "rng.random()")]
+    times = race(*(partial(loop.timeit, 10**5) for loop in loops), rounds=21)
+    report.within("`r.seat()` against `Generator.random()`", *(t / 10**5 for t in times), 1)
+
+    def binary(pair, seeds):
+        words = [BINARY, *map(str, (next(seeds), *pair, 10**7))]
+        subprocess.run(words, stdout=subprocess.DEVNULL, check=True)
+
+    def library(pair, seeds):
+        seat(10**7, *pair, next(seeds))
+
+    for pair in PARAMETERS:
+        jobs = [partial(job, pair, itertools.count()) for job in (binary, library)]
+        case = f"the binary at {pair} against `Restaurant.seat`, 1e7 customers"
+        report.within(case, *race(*jobs, rounds=5), 1.2)
+
+    imports = [[sys.executable, "-c", f"import {name}"] for name in ("crp", "numpy")]
+    times = race(*(partial(subprocess.run, words, check=True) for words in imports), rounds=15)
+    report.within("`import crp` against `import numpy`", *times, 1.3)
+
+
+def run(report):
+    report.section("Seating")
+    for part in (against_baselines, at_scale, overheads):
+        part(report, np.random.default_rng())
