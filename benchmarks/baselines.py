@@ -3,7 +3,6 @@
 import numba
 import numpy as np
 
-
 # Unsigned indices spare Numba its test for negative ones.
 index = numba.uint64
 

@@ -1,0 +1,228 @@
+import copy
+import pickle
+
+import numpy as np
+import pytest
+from exact import GRID, LEVEL, Z_LIMIT, p_value, seating_law, surprises
+from twin import Twin
+
+import crp
+
+
+def six_at_a_time(draws, **options):
+    rng = np.random.default_rng(1)
+    return np.array([crp.Restaurant(**options, rng=rng).seat(6) for _ in range(draws)])
+
+
+def rigged(restaurant, word):
+    """Makes the next roll the one that two of this word give."""
+    twister = restaurant._c.twister
+    twister.used = 0
+    twister.words[0] = twister.words[1] = word
+    return restaurant
+
+
+@pytest.mark.parametrize(("c", "d"), [*GRID, (100, 0), (2000, 0.1), (-0.5, 0.5), (20, -0.5)])
+def test_it_equals_the_twin_on_every_path(c, d, on_each_path):
+    twin = Twin(7, c, d)
+    expected = [twin.seat() for _ in range(2500)]
+    for got in on_each_path(lambda: crp.Restaurant(concentration=c, discount=d, rng=7).seat(2500)):
+        assert got.tolist() == expected
+
+
+@pytest.mark.parametrize("tables", [16, 17, 256, 257, 4096, 4097])
+@pytest.mark.parametrize("head", [1, 10**5, 2**40])
+def test_it_equals_the_twin_at_each_depth_and_with_huge_counts(tables, head):
+    sizes = [head] * 3 + [5] * (tables - 3)
+    twin = Twin(3, 2, 0.3)
+    twin.sizes = dict(enumerate(sizes, 1))
+    r = crp.Restaurant.from_sizes(sizes, concentration=2, discount=0.3, rng=3)
+    assert r.seat(100).tolist() == [twin.seat() for _ in range(100)]
+    assert r.counts.tolist() == twin.counts()
+
+
+@pytest.mark.parametrize("capacity", [None, 4, 300])
+@pytest.mark.parametrize(("c", "d"), [(1, 0), (100, 0), (1, 0.5), (10, 0.8)])
+def test_splitting_the_calls_changes_nothing(c, d, capacity, on_each_path):
+    def new():
+        return crp.Restaurant(concentration=c, discount=d, capacity=capacity, rng=5)
+
+    r = new()
+    parts = [r.seat(7), [step.table for step in r.trace(3)], r.seat(0), r.seat(313)]
+    parts.append([r.seat() for _ in range(140_000)])
+    for whole in on_each_path(lambda: new().seat(140_323)):
+        assert (whole == np.concatenate(parts)).all()
+
+
+@pytest.mark.parametrize(("c", "d"), GRID)
+def test_six_customers_follow_the_enumerated_law(c, d):
+    draws = six_at_a_time(20_000, concentration=c, discount=d)
+    assert p_value(draws, seating_law(6, c, d)) > LEVEL
+
+
+def test_the_enumerated_law_rejects_a_slightly_wrong_sampler():
+    assert p_value(six_at_a_time(20_000, discount=0.03), seating_law(6, 1, 0)) < LEVEL
+
+
+@pytest.mark.parametrize(("c", "d"), [(100, 0), (1, 0.5), (10, 0.8)])
+def test_a_million_customers_are_all_there_and_unsurprising(c, d):
+    r = crp.Restaurant(concentration=c, discount=d, rng=0)
+    tables = r.seat(1e6)
+    assert tables.dtype == np.int32
+    assert r.counts.dtype == np.int64
+    assert r.counts.sum() == r.n_customers == 10**6
+    assert (np.bincount(tables) == r.counts).all()
+    assert surprises(tables, c, d).max() < Z_LIMIT
+
+
+def test_extreme_rolls_land_on_the_first_and_last_table_with_weight():
+    def new():
+        r = crp.Restaurant.from_sizes([2] * 40, discount=0.1, max_tables=40)
+        r[1].close()
+        r[40].close()
+        return r
+
+    assert rigged(new(), 0).seat() == 2
+    assert rigged(new(), 2**32 - 1).seat() == 39
+    assert rigged(new(), 0).seat_given(np.zeros(41)) == 2
+    assert rigged(new(), 2**32 - 1).seat_given(np.zeros(41)) == 39
+    assert rigged(crp.Restaurant.from_sizes([5]), 0).seat() == 2
+    assert rigged(crp.Restaurant.from_sizes([5], concentration=0), 0).seat() == 1
+    subnormal = crp.Restaurant.from_sizes([1], concentration=5e-324, capacity=1)
+    assert rigged(subnormal, 2**32 - 1).seat() == 2
+
+
+def test_a_roll_on_a_boundary_belongs_to_the_later_table():
+    r = crp.Restaurant.from_sizes([1, 2])
+    twister = r._c.twister
+    twister.used, twister.words[0], twister.words[1] = 0, 2**31, 0
+    [step] = r.trace(1)
+    assert (step.roll, step.cumulative[1], step.table) == (0.5, 0.5, 2)
+
+
+def test_arrays_describe_the_next_customer_and_are_copies():
+    r = crp.Restaurant.from_sizes([3, 1, 2], concentration=2, discount=0.5)
+    r.leave(2)
+    assert r.counts.tolist() == [0, 3, 0, 2]
+    assert r.sizes.tolist() == [table.size for table in r] == [3, 2]
+    assert r.probabilities == pytest.approx(np.array([3, 2.5, 0, 1.5]) / 7)
+    assert r.cumulative == pytest.approx(np.array([3, 5.5, 5.5, 7]) / 7)
+    assert r.cumulative[-1] == 1
+    r.counts[1] = r.sizes[0] = r.probabilities[1] = 9
+    assert (r[1].number, r[1].size, r[1].probability, r[1].capacity) == (1, 3, 2.5 / 7, None)
+    assert r.notional == r[0] != r[1]
+    assert (r.notional.size, r.notional.probability) == (0, 3 / 7)
+
+
+def test_an_empty_restaurant():
+    r = crp.Restaurant(concentration=-0.2, discount=0.5)
+    assert (r.seat(0).shape, r.trace(0), r.n_tables, r.sizes.size) == ((0,), [], 0, 0)
+    assert (r.counts.tolist(), r.probabilities.tolist()) == ([0], [1])
+    assert r.seat() == 1
+
+
+def test_a_trace_explains_each_seat():
+    r = crp.Restaurant.from_sizes([2], concentration=3, rng=9)
+    steps = r.trace(50)
+    assert [step.customer for step in steps] == list(range(3, 53))
+    assert [step.roll for step in steps] == np.random.RandomState(9).random_sample(50).tolist()
+    for step in steps:
+        winner = np.searchsorted(step.cumulative, step.roll, side="right")
+        assert step.opened == (winner == 0)
+        assert step.table == (winner or len(step.cumulative))
+
+
+def test_seating_by_hand_takes_no_roll():
+    r = crp.Restaurant(rng=4)
+    assert [r.open_table(), r.open_table(), r.seat_at(2)] == [1, 2, None]
+    assert (r.seat(99) == crp.Restaurant.from_sizes([1, 2], rng=4).seat(99)).all()
+
+
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda r: pickle.loads(pickle.dumps(r))]
+)
+def test_a_copy_resumes_on_its_own(clone):
+    r = crp.Restaurant(concentration=30, discount=0.2, capacity=50, rng=1)
+    r.seat(1001)
+    other = clone(r)
+    assert (other.seat(1000) == r.seat(1000)).all()
+    other.seat()
+    assert r.n_customers == 2001
+
+
+def test_repr_is_short_and_informative():
+    r = crp.Restaurant.from_sizes([1] * 1000, discount=0.5, max_tables=2000, capacity=4)
+    assert repr(r) == (
+        "<Restaurant: concentration=1, discount=0.5, max_tables=2000, capacity=4, "
+        "n_customers=1000, n_tables=1000, sizes=[1, 1, 1, 1, 1, 1, 1, 1, ...]>"
+    )
+
+
+@pytest.mark.parametrize(
+    ("act", "error", "message"),
+    [
+        (lambda r: r.seat(-1), ValueError, "n must be at least 0"),
+        (lambda r: r.seat("3"), TypeError, "n must be a whole number"),
+        (lambda r: r.seat_at(0), ValueError, "open_table"),
+        (lambda r: r.seat_at(2), ValueError, "nobody sits at table 2"),
+        (lambda r: r.seat_at(99), ValueError, "table 99"),
+        (lambda r: r.leave(0), ValueError, "table 0"),
+        (lambda r: r.leave(2), ValueError, "table 2"),
+        (lambda r: r[4], IndexError, "no table 4"),
+        (lambda r: r[-1], IndexError, "no table -1"),
+        (lambda r: r[2].close(), ValueError, "table 2"),
+        (lambda r: r.trace(10**7), ValueError, "n must be at most"),
+        (lambda r: setattr(r, "discount", 1.5), ValueError, "discount must be below 1"),
+        (lambda r: setattr(r, "discount", -1), ValueError, "allows 1 tables, not 2"),
+        (lambda r: setattr(r, "concentration", np.nan), ValueError, "concentration"),
+        (lambda r: setattr(r[1], "capacity", 0), ValueError, "capacity must be at least 1"),
+        (lambda r: setattr(r[1], "capacity", 2), ValueError, "at least the 3 customers"),
+        (lambda r: setattr(r[0], "capacity", 2), ValueError, "table 0"),
+        (lambda r: r.seat_given([0, 0, 0]), ValueError, "must have 4 values"),
+        (lambda r: r.seat_given([-np.inf, -np.inf, 0, -np.inf]), ValueError, "-inf at every"),
+        (lambda r: r.seat_given([0, np.nan, 0, 0]), ValueError, r"log_liks\[1\] .* nan"),
+        (lambda r: r.seat_given([0, 0, 0, np.inf]), ValueError, r"log_liks\[3\] .* inf"),
+        (lambda r: r.serve([0, np.nan]), ValueError, r"arrivals\[1\] is nan"),
+        (lambda r: r.serve([0, 2], [1, 1]), ValueError, r"departures\[1\] .* not 1"),
+        (lambda r: r.serve([0, 2], [1, np.nan]), ValueError, r"departures\[1\] .* not nan"),
+        (lambda r: r.serve([0, 2], [1]), ValueError, "must have 2 times"),
+        (lambda r: r.serve([[0, 2]]), ValueError, "1-dimensional"),
+    ],
+)
+def test_bad_input_changes_nothing(act, error, message):
+    r = crp.Restaurant.from_sizes([3, 1, 2], rng=0)
+    r.leave(2)
+    before = pickle.dumps(r)
+    with pytest.raises(error, match=message):
+        act(r)
+    assert pickle.dumps(r) == before
+
+
+@pytest.mark.parametrize(
+    ("sizes", "options", "message"),
+    [
+        ([3, 0], {}, "sizes must be at least 1, not 0"),
+        ([1.5], {}, "sizes must be a whole number, not 1.5"),
+        ([2**53, 1], {}, "limit of 2\\^53"),
+        ([3, 2], {"max_tables": 1}, "sizes has 2 tables"),
+        ([3, 2], {"capacity": [4]}, "sizes has 2 tables"),
+        ([3, 2], {"capacity": 2}, "at least the 3 customers"),
+        ([3, 2], {"discount": -1}, "allows 1 tables"),
+        ([], {"max_tables": 0}, "max_tables must be at least 1, not 0"),
+        ([], {"capacity": 0}, "capacity must be at least 1, not 0"),
+        ([], {"capacity": [2, 0]}, "capacity must be at least 1, not 0"),
+        ([], {"capacity": []}, "at least one table"),
+    ],
+)
+def test_an_impossible_start_is_refused(sizes, options, message):
+    with pytest.raises(ValueError, match=message):
+        crp.Restaurant.from_sizes(sizes, **options)
+
+
+def test_the_customer_limit_holds_for_every_way_in():
+    r = crp.Restaurant.from_sizes([2**53 - 1])
+    r.seat()
+    for act in (r.seat, r.open_table, lambda: r.seat(1), lambda: r.serve([0])):
+        with pytest.raises(ValueError, match="limit of 2\\^53"):
+            act()
+    assert r.n_customers == 2**53
