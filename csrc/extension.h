@@ -17,3 +17,6 @@
 #include "mixture/model.h"
 #include "mixture/chain.h"
 #include "mixture/search.h"
+#include "laws/formulas.h"
+#include "laws/likelihood.h"
+#include "laws/tables_pmf.h"

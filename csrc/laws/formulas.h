@@ -1,0 +1,36 @@
+/* The laws that are one formula in a few numbers, evaluated one at a time or over arrays. */
+#ifndef CRP_LAWS_FORMULAS_H
+#define CRP_LAWS_FORMULAS_H
+
+#include "../process.h"
+
+/* python: begin */
+typedef enum {
+    CRP_LAW_OPENERS,   /* the mean number of n further customers who open a table */
+    CRP_LAW_JOINERS,   /* the mean number who do not */
+    CRP_LAW_VARIANCE,  /* the variance of either number */
+    CRP_LAW_DISCOVERY, /* the chance that the customer after those opens one */
+    CRP_LAW_SPECTRUM,  /* the mean number of tables with `size` of the first n customers */
+    CRP_LAW_LOG_DISH   /* the log rate of dishes tasted by a given `size` of the first n */
+} crp_law;
+
+/* The first four laws start from `seated` customers at `tables` tables, which may both be 0. */
+crp_status crp_law_evaluate(crp_law law, double seated, double tables, double n, double size,
+                            double concentration, double discount, double *value, crp_error *error);
+
+crp_status crp_law_evaluate_all(crp_law law, double seated, double tables, const double *ns,
+                                const double *sizes, const double *concentrations,
+                                const double *discounts, double *values, int64_t count,
+                                crp_error *error);
+
+/* How far, in log odds, the mean shares of customers after the first who open a table and who join
+ * one fall short of `openers` to `joiners`. `weight` is concentration + discount; it need not make
+ * a valid process under a negative discount, so that a root finder can vary it freely. */
+double crp_law_odds_shortfall(double openers, double joiners, double weight, double discount);
+
+/* crp_process_init, within the range where the laws keep their precision. */
+crp_status crp_law_process(crp_process *process, double concentration, double discount,
+                           crp_error *error);
+/* python: end */
+
+#endif

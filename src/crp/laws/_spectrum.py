@@ -1,0 +1,100 @@
+"""Table sizes, checked and tallied into a frequency spectrum."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from crp import _checks, _core
+from crp.laws._formulas import MOST_CUSTOMERS
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+#: A pass over this many different sizes takes a tenth of a second, in which Ctrl-C must wait.
+MOST_SIZES = 4_000_000
+
+_PIECE = 1 << 19
+
+# Sizes below this are counted directly; the rare larger ones are sorted.
+_COMMON = 1 << 16
+
+
+class Spectrum(NamedTuple):
+    """``counts[i]`` tables hold ``sizes[i]`` customers each. Sizes rise, and all are above 0."""
+
+    sizes: NDArray[np.int64]
+    counts: NDArray[np.int64]
+
+
+def as_counts(name: str, values: Any, advice: str = "") -> NDArray[np.int64]:
+    """A one-dimensional array of counts, or an error that says what to pass instead."""
+    if isinstance(values, Mapping):
+        raise TypeError(f"{name} must be counts, not a mapping: pass its .values(){advice}")
+    try:
+        counts = _checks.wholes(name, values, most=MOST_CUSTOMERS)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{error}: {_remedy(values, advice)}") from None
+    if counts.ndim == 0:
+        raise ValueError(f"{name} must be a count for each table, such as [{counts}], not {counts}")
+    if counts.ndim > 1:
+        raise ValueError(
+            f"{name} must be one count for each table, not a table of shape {counts.shape}: "
+            "pass one row or column, or the sums over the samples"
+        )
+    return counts
+
+
+def _remedy(values: Any, advice: str) -> str:
+    general = f"pass how many customers sit at each table, leaving out any missing count{advice}"
+    try:
+        numbers = _checks.reals("values", values)
+    except (TypeError, ValueError):
+        return general
+    if np.isnan(numbers).any():
+        return "leave out the missing counts, or pass 0 for them"
+    if (numbers < 0).any():
+        return f"pass the raw counts, with 0 for what was not seen{advice}"
+    if (numbers != np.floor(numbers)).any():
+        return "pass the raw counts, not proportions or normalised values"
+    return general
+
+
+def check_total(total: float) -> None:
+    """Refuse more customers in all than the laws take."""
+    if total > MOST_CUSTOMERS:
+        raise ValueError(
+            f"the tables must hold at most {MOST_CUSTOMERS:,} customers in all, not {total:,.0f}"
+        )
+
+
+def checked(sizes: NDArray[np.int64], counts: NDArray[np.int64]) -> Spectrum:
+    """The spectrum of different, rising sizes, without its zeros and within the limits."""
+    used = (sizes > 0) & (counts > 0)
+    spectrum = Spectrum(sizes[used], counts[used])
+    if len(spectrum.sizes) > MOST_SIZES:
+        raise ValueError(f"the tables must have at most {MOST_SIZES:,} different sizes")
+    check_total(float(spectrum.sizes.astype(np.float64) @ spectrum.counts))
+    return spectrum
+
+
+def tally(sizes: NDArray[np.int64]) -> Spectrum:
+    """The spectrum of tables of these sizes."""
+    if len(sizes) < _COMMON:
+        return checked(*count_distinct(sizes))
+    common = np.zeros(_COMMON + 1, np.int64)
+    rare = []
+    for piece in _core.chunks(len(sizes), _PIECE):
+        part = sizes[piece]
+        common += np.bincount(np.minimum(part, _COMMON), minlength=_COMMON + 1)
+        rare.append(part[part >= _COMMON])
+    small = np.flatnonzero(common[:_COMMON])
+    large, counts = count_distinct(np.concatenate(rare))
+    return checked(np.append(small, large), np.append(common[small], counts))
+
+
+def count_distinct(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    """The different numbers, rising, and how often each occurs."""
+    return _core.aside(len(values), lambda: np.unique(values, return_counts=True))

@@ -1,0 +1,109 @@
+"""The distribution of the number of tables."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from crp import _checks, _core
+from crp._core import ffi, lib
+from crp.laws import _formulas
+from crp.laws._moments import tables_variance
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+#: The most customers whatever the parameters, and in `tables_logpmf`.
+MOST_ALWAYS = 10**6
+
+#: The most customers in `tables_pmf`, and the most times the standard deviation of the tables.
+MOST_IF_NARROW, MOST_WORK = 10**7, 10**10
+
+
+def tables_pmf(
+    n: ArrayLike, *, concentration: ArrayLike = 1.0, discount: ArrayLike = 0.0
+) -> NDArray[np.float64]:
+    """The probabilities that `n` customers occupy 0, 1, ..., n tables.
+
+    Array arguments broadcast into leading axes; the last axis then runs to the largest n. The time
+    grows as n times the standard deviation of the number of tables. n may be up to 1e6, or up to
+    1e7 while that product is at most 1e10.
+
+    Examples
+    --------
+    >>> tables_pmf(3).round(4)
+    array([0.    , 0.3333, 0.5   , 0.1667])
+    """
+    return _law(n, concentration, discount, logarithms=False)
+
+
+def tables_logpmf(
+    n: ArrayLike, *, concentration: ArrayLike = 1.0, discount: ArrayLike = 0.0
+) -> NDArray[np.float64]:
+    """The logarithm of `tables_pmf`, precise even where the probability is too small for a float.
+
+    The time grows as the square of n, which may be up to 1e6.
+
+    Examples
+    --------
+    >>> tables_logpmf(1000)[[0, 7, 1000]].round(3).tolist()
+    [-inf, -1.798, -5912.128]
+    """
+    return _law(n, concentration, discount, logarithms=True)
+
+
+def _law(
+    n: object, concentration: object, discount: object, logarithms: bool
+) -> NDArray[np.float64]:
+    most = MOST_ALWAYS if logarithms else MOST_IF_NARROW
+    if {type(n), type(concentration), type(discount)} <= _formulas.SCALARS:
+        count = _checks.whole("n", n, most=most)
+        process = _formulas.process(
+            _checks.real("concentration", concentration), _checks.real("discount", discount)
+        )
+        _check_work(count, process.concentration, process.discount)
+        return fill(np.zeros(count + 1), process, logarithms)
+    ns = _checks.wholes("n", n, most=most)
+    concentrations = _checks.reals("concentration", concentration)
+    discounts = _checks.reals("discount", discount)
+    length = int(ns.max(initial=0)) + 1
+    shape = _formulas.broadcast_shape(
+        length, n=ns, concentration=concentrations, discount=discounts
+    )
+    for case in np.broadcast(ns, concentrations, discounts):
+        _formulas.process(*case[1:])
+        _check_work(*case)
+    laws = np.zeros((*shape, length))
+    cases = np.broadcast(ns, concentrations, discounts)
+    for row, (count, *parameters) in zip(laws.reshape(-1, length), cases, strict=True):
+        fill(row[: count + 1], _formulas.process(*parameters), logarithms)
+        if logarithms:
+            row[count + 1 :] = -np.inf
+    return laws
+
+
+def _check_work(n: int, concentration: float, discount: float) -> None:
+    if n <= MOST_ALWAYS:
+        return
+    deviation = math.sqrt(tables_variance(n, concentration=concentration, discount=discount))
+    if n * deviation > MOST_WORK:
+        raise ValueError(
+            f"n must be at most {MOST_ALWAYS:,} at concentration {concentration} and discount "
+            f"{discount}, not {n:,}: beyond that, n times the standard deviation of the number of "
+            f"tables ({deviation:,.0f}) must be at most {MOST_WORK:.0e}"
+        )
+
+
+def fill(
+    zeros: NDArray[np.float64],
+    process: _core.CData,
+    logarithms: bool,
+    path: int = lib.crp_cpu_path(),
+) -> NDArray[np.float64]:
+    """Overwrite n + 1 zeros with the law for n customers."""
+    values, exponents = _core.target(zeros), _core.target(np.zeros(len(zeros), np.int64))
+    job = ffi.new("crp_tables_pmf *", (values, exponents, len(zeros) - 1, logarithms, path))
+    _core.call(lib.crp_tables_pmf_run, job, process)
+    return zeros
