@@ -1,10 +1,12 @@
 """The Chinese restaurant process and its family: fast, exact sampling and inference."""
 
+from crp import laws
 from crp._core import VERSION, RestaurantFull
 from crp.arrivals import poisson_arrivals
 from crp.buffet import indian_buffet
 from crp.census import table_count, table_sizes
 from crp.dirichlet import DirichletProcessSample
+from crp.fitting import Fit, fit
 from crp.memoization import memoize
 from crp.partitions import partition
 from crp.restaurant import Restaurant, Step
@@ -16,12 +18,15 @@ __version__ = VERSION
 
 __all__ = [
     "DirichletProcessSample",
+    "Fit",
     "Restaurant",
     "RestaurantFull",
     "Step",
     "Table",
     "Visits",
+    "fit",
     "indian_buffet",
+    "laws",
     "memoize",
     "partition",
     "poisson_arrivals",

@@ -1,0 +1,81 @@
+"""Quantiles of the number of new tables, over scenarios for the parameters."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import betainc, ndtr
+
+from crp._core import lib
+from crp.laws._formulas import evaluate
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from crp.fitting._confidence import Scenarios
+
+
+class NewTables:
+    """The law of the number of tables that `m` customers open `after` those already seated.
+
+    In each scenario the exact mean and variance pick a binomial or negative binomial law: for the
+    customers who open a table, or for those who do not, whichever are fewer.
+    """
+
+    def __init__(self, scenarios: Scenarios, after: tuple[int, int], m: int) -> None:
+        openers, joiners, variance = (
+            evaluate(law, m, scenarios.concentrations, scenarios.discounts, after=after)
+            for law in (lib.CRP_LAW_OPENERS, lib.CRP_LAW_JOINERS, lib.CRP_LAW_VARIANCE)
+        )
+        self._m, self._chances = m, scenarios.chances
+        self._flipped = joiners < openers
+        self._mean = np.maximum(np.minimum(openers, joiners), 1e-100)
+        # Dispersion 0 is the Poisson law, which both families approach.
+        dispersion = np.maximum(variance / self._mean, 1e-9) - 1
+        self._dispersion = np.copysign(np.maximum(abs(dispersion), 1e-9), dispersion)
+
+    def cdf(self, x: float) -> float:
+        """The chance of at most x new tables; it rises smoothly between whole numbers."""
+        if not -1 < x < self._m:
+            return float(x >= self._m)
+        below = _count_cdf(
+            np.where(self._flipped, self._m - 1 - x, x), self._mean, self._dispersion
+        )
+        return float(self._chances @ np.where(self._flipped, 1 - below, below))
+
+    def quantile(self, chance: float) -> int:
+        """The least number of new tables whose `cdf` reaches `chance`."""
+        # Over a logarithmic scale first, since the answer may be anywhere from 0 to 1e15.
+        root = brentq(
+            lambda t: self.cdf(math.exp(t) - 2) - chance,
+            0,
+            math.log(self._m + 3) + 1e-9,
+            xtol=0.1 / (self._m + 3),
+            maxiter=500,
+        )
+        near = min(max(round(math.exp(root) - 2), 0), self._m)
+        return near + (self.cdf(near) < chance)
+
+
+def _count_cdf(
+    x: NDArray[np.float64], mean: NDArray[np.float64], dispersion: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """P(X <= x) for the binomial or negative binomial with variance ``mean * (1 + dispersion)``."""
+    size = mean / abs(dispersion)
+    binomial = dispersion < 0
+    # Either way, X exceeds x when a Beta(a, b) variable is below p.
+    a, b = x + 1, np.where(binomial, size - x, size)
+    p = np.where(binomial, -dispersion, dispersion / (1 + dispersion))
+    above = np.zeros(len(x))
+    large = np.minimum(a, b) > 1000
+    small = ~large & (b > 0)
+    above[small] = betainc(a[small], b[small], p[small])
+    # There betainc grows slow, and Paulson's cube-root approximation is good to 1e-5.
+    a, b, p = a[large], b[large], p[large]
+    root = np.cbrt(p * b / ((1 - p) * a))
+    gap = root * (1 - 1 / (9 * b)) - (1 - 1 / (9 * a))
+    above[large] = ndtr(3 * gap / np.sqrt(root**2 / b + 1 / a))
+    return 1 - above
