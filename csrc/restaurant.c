@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LARGEST_STEP = 1 << 22 };
+enum { LARGEST_STEP = 1 << 20 };
 
 crp_status crp_restaurant_init(crp_restaurant *restaurant, const crp_process *process,
                                int64_t max_tables, int64_t capacity, crp_error *error) {

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -40,7 +41,7 @@ def on_each_path(monkeypatch):
 
 @pytest.fixture(scope="session")
 def binary_path():
-    return Path(sysconfig.get_path("scripts"), "crp")
+    return Path(os.environ.get("CRP_BINARY") or Path(sysconfig.get_path("scripts"), "crp"))
 
 
 @pytest.fixture(scope="session")

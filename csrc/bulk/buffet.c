@@ -5,7 +5,7 @@
 #include "sticks.h"
 #include "variates.h"
 
-enum { STEPS_BETWEEN_PAUSES = 1 << 18 };
+enum { STEPS_BETWEEN_PAUSES = 1 << 16 };
 
 void crp_buffet_init(crp_buffet *buffet, const crp_process *process, double mass, int64_t n,
                      const crp_twister *twister) {

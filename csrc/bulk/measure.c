@@ -83,8 +83,11 @@ static crp_status roll(crp_measure *measure, int64_t missed, int32_t *pick, crp_
         return break_stick(measure, error);
     }
     /* The last k with left[k] > point, by halving without a branch. */
-    for (int64_t span = measure->sticks - missed; span > 1; span -= span / 2)
-        missed += left[missed + span / 2] > point ? span / 2 : 0;
+    for (int64_t span = measure->sticks - missed; span > 1; span -= span / 2) {
+        __builtin_prefetch(left + missed + span / 4);
+        __builtin_prefetch(left + missed + span / 2 + span / 4);
+        missed += -(int64_t)(left[missed + span / 2] > point) & span / 2;
+    }
     *pick = (int32_t)missed;
     return CRP_OK;
 }

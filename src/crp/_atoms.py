@@ -109,7 +109,7 @@ def _is_frozen(base: object) -> bool:
 
 def tidy(values: NDArray[Any]) -> NDArray[Any]:
     """Objects that are all numbers, or all like-shaped arrays of numbers, as a numeric array."""
-    if values.dtype != object or len(values) == 0:
+    if values.dtype != object:
         return values
     items = values.tolist()
     kinds = set(map(type, items))

@@ -103,7 +103,7 @@ class DirichletProcessSample:
                 )
         picks = np.empty(n, np.int32)
         first = _core.target(picks)
-        for part in _core.chunks(n, 2**18):
+        for part in _core.chunks(n, 2**16):
             _core.call(lib.crp_measure_sample, c, first + part.start, part.stop - part.start)
         self._atoms.fill(c.sticks)
         return picks

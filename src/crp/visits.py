@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import dataclasses
+import operator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,16 +14,18 @@ from crp._core import ffi, lib
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+FORMAT = 1
 MOST_VISITS = 2 * 10**8
 
 # What each crp_event does to the numbers of customers and of tables.
-_CHANGES = np.zeros((2, 5), np.int8)
+_CHANGES = np.zeros((2, 5), np.int64)
 _CHANGES[:, lib.CRP_JOINED] = 1, 0
 _CHANGES[:, lib.CRP_OPENED] = 1, 1
 _CHANGES[:, lib.CRP_LEFT] = -1, 0
 _CHANGES[:, lib.CRP_EMPTIED] = -1, -1
 
 
+@dataclasses.dataclass(eq=False, repr=False)
 class Visits:
     """What `Restaurant.serve` did with each customer, in the order in which they were given.
 
@@ -45,15 +49,12 @@ class Visits:
     (array([0., 1., 2., 2., 4.]), array([1, 1, 0, 1, 0]))
     """
 
-    def __init__(
-        self, arrivals: NDArray[np.float64], departures: NDArray[np.float64], start: tuple[int, int]
-    ) -> None:
-        self.arrivals = arrivals
-        self.departures = departures
-        self.tables = np.zeros(len(arrivals), np.int32)
-        self.opened = np.zeros(len(arrivals), bool)
-        self._start = start
-        self._events: NDArray[np.uint8] = np.empty(2 * len(arrivals), np.uint8)
+    arrivals: NDArray[np.float64]
+    departures: NDArray[np.float64]
+    tables: NDArray[np.int32]
+    opened: NDArray[np.bool_]
+    _events: NDArray[np.uint8]  # each crp_event, in time order
+    _start: tuple[int, int]  # the customers and tables before the first
 
     def occupancy(self) -> tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64]]:
         """The time of each event, and the customers and occupied tables just after it.
@@ -62,15 +63,32 @@ class Visits:
         """
 
         def running(row: int) -> NDArray[np.int64]:
-            totals: NDArray[np.int64] = _CHANGES[row].take(self._events).cumsum(dtype=np.int64)
-            totals += self._start[row]
+            totals, last = np.empty(len(self._events), np.int64), self._start[row]
+            for part in _core.chunks(len(totals), 2**16):
+                totals[part] = last + _CHANGES[row].take(self._events[part]).cumsum()
+                last = totals[part.stop - 1]
             return totals
 
         def times() -> NDArray[np.float64]:
             everything = np.concatenate([self.arrivals, self.departures[self.tables > 0]])
             return np.sort(everything)[: len(self._events)]
 
-        return _core.aside(len(self._events), lambda: (times(), running(0), running(1)))
+        return _core.aside(len(self._events), times), running(0), running(1)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"format": FORMAT} | {name.lstrip("_"): value for name, value in vars(self).items()}
+
+    def __setstate__(self, state: object) -> None:
+        with _checks.loading("Visits", state, FORMAT) as saved:
+            self.arrivals, self.departures = _checked(saved["arrivals"], saved["departures"])
+            self.tables = _checks.wholes("tables", saved["tables"], ndim=1).astype(np.int32)
+            self.opened = np.asarray(saved["opened"], bool)
+            if not self.arrivals.shape == self.tables.shape == self.opened.shape:
+                raise ValueError("its arrays differ in length")
+            events = _checks.wholes("events", saved["events"], most=lib.CRP_EMPTIED, ndim=1)
+            self._events = events.astype(np.uint8)
+            customers, tables = _checks.wholes("start", saved["start"], ndim=1).tolist()
+            self._start = customers, tables
 
     def __len__(self) -> int:
         return len(self.tables)
@@ -84,9 +102,7 @@ def _checked(
     arrivals: object, departures: object
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Copies of the times, which nobody else can change while C reads them."""
-    come = _checks.reals("arrivals", arrivals, ndim=1)
-    _checks.whole("the number of arrivals", len(come), most=MOST_VISITS)
-    come = come.copy()
+    come = _checks.reals("arrivals", arrivals, ndim=1).copy()
     if not np.isfinite(come).all():
         i = np.isfinite(come).argmin()
         raise ValueError(f"arrivals must be finite, but arrivals[{i}] is {come[i]}")
@@ -131,19 +147,24 @@ def _order(times: NDArray[np.float64]) -> _core.CData:
 
 def serve(c: _core.CData, arrivals: object, departures: object) -> Visits:
     """`Restaurant.serve`, for a ``crp_restaurant *`` whose lock is held."""
-    come, go = _core.aside(getattr(arrivals, "size", 0), lambda: _checked(arrivals, departures))
+    count = _checks.whole(
+        "the number of arrivals",
+        operator.length_hint(arrivals) if np.iterable(arrivals) else 0,
+        most=MOST_VISITS,
+    )
+    come, go = _core.aside(count, lambda: _checked(arrivals, departures))
     by_arrival, by_departure = _core.aside(len(come), lambda: (_order(come), _order(go)))
-    visits = Visits(come, go, (c.n_customers, c.n_tables))
+    start, n = (c.n_customers, c.n_tables), len(come)
+    tables, opened, events = np.zeros(n, np.int32), np.zeros(n, bool), np.empty(2 * n, np.uint8)
     buffers = {
         "arrivals": _core.source(come),
         "departures": _core.source(go),
         "by_arrival": by_arrival,
         "by_departure": by_departure,
-        "tables": _core.target(visits.tables),
-        "opened": _core.target(visits.opened),
-        "events": _core.target(visits._events),
+        "tables": _core.target(tables),
+        "opened": _core.target(opened),
+        "events": _core.target(events),
     }
-    service = ffi.new("crp_service *", {"n": len(come), **buffers})
+    service = ffi.new("crp_service *", {"n": n, **buffers})
     _core.call(lib.crp_serve, c, service)
-    visits._events = visits._events[: service.n_events]
-    return visits
+    return Visits(come, go, tables, opened, events[: service.n_events], start)
