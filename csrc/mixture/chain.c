@@ -121,7 +121,18 @@ crp_status crp_chain_seat(crp_chain *chain, int32_t n, crp_error *error) {
     return CRP_OK;
 }
 
-void crp_chain_learn_shared(crp_chain *chain) {
+static void refresh(crp_chain *chain) {
+    crp_model_refresh(&chain->model);
+    for (int32_t k = 0; k < chain->end; k++)
+        chain->tables[k].cluster->ready = false;
+}
+
+void crp_chain_share(crp_chain *chain, const double *shared) {
+    memcpy(chain->model.shared, shared, chain->model.layout.shared * sizeof *shared);
+    refresh(chain);
+}
+
+static void learn_shared(crp_chain *chain) {
     crp_model *model = &chain->model;
     for (int32_t k = 1; k < chain->end && !crp_chain_stopped(chain); k++)
         crp_cluster_prepare(model, chain->tables[k].cluster);
@@ -130,9 +141,7 @@ void crp_chain_learn_shared(crp_chain *chain) {
     if (crp_chain_stopped(chain))
         return;
     model->family->learn(model, chain->n_occupied, chain->data.twister);
-    crp_model_refresh(model);
-    for (int32_t k = 0; k < chain->end; k++)
-        chain->tables[k].cluster->ready = false;
+    refresh(chain);
 }
 
 /* The likelihood of a concentration c is (c + d)...(c + (K - 1) d) / (c + 1)...(c + n - 1). A beta
@@ -157,7 +166,7 @@ crp_status crp_chain_run(crp_chain *chain, const crp_moves *moves, int64_t itera
             CRP_TRY(crp_chain_sweep(chain, error));
         crp_chain_compact(chain);
         if (moves->learn_shared)
-            crp_chain_learn_shared(chain);
+            learn_shared(chain);
         if (moves->learn_concentration)
             learn_concentration(chain);
         table_counts[done] = chain->n_occupied;

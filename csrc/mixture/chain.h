@@ -40,6 +40,9 @@ crp_status crp_chain_seat(crp_chain *chain, int32_t n, crp_error *error);
 crp_status crp_chain_run(crp_chain *chain, const crp_moves *moves, int64_t iterations,
                          int32_t *table_counts, crp_error *error);
 
+/* Replaces the numbers that the clusters share. */
+void crp_chain_share(crp_chain *chain, const double *shared);
+
 int32_t crp_chain_tables(const crp_chain *chain);
 double crp_chain_concentration(const crp_chain *chain);
 
@@ -94,8 +97,6 @@ crp_status crp_chain_open(crp_chain *chain, int32_t *table, crp_error *error);
 
 /* Numbers the occupied tables without gaps. */
 void crp_chain_compact(crp_chain *chain);
-
-void crp_chain_learn_shared(crp_chain *chain);
 
 /* In gibbs.c. A sweep over the seated rows; and a first seating of the rows up to n, after which
  * the tables must be counted afresh. */

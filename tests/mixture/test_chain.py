@@ -41,9 +41,9 @@ def p_value(full, moves, sampled, scored):
     chain = seated(ROWS, small_prior(full), *sampled)
     chain.run(3)  # so that the scale is no multiple of the identity
     law = oracle.posterior(ROWS, chain.prior, scale_of(chain.clusters()), *scored)
-    n, counts = 8000, Counter()
+    n, counts = 20_000, Counter()
     for _ in range(n):
-        chain.run(6, learn_shared=False, **MOVES[moves])
+        chain.run(4, learn_shared=False, **MOVES[moves])
         counts[oracle.canonical(chain.labels.tolist())] += 1
     assert all(law[labels] > 0 for labels in counts)
     observed = np.array([counts[labels] for labels in law])

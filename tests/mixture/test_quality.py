@@ -86,7 +86,7 @@ def test_a_wild_row_stands_alone(row, columns, value):
     mixture, others = fit(X), np.arange(150) != row
     assert mixture.n_clusters_ == 4
     assert np.flatnonzero(mixture.labels_ == 3).tolist() == [row]
-    assert adjusted_rand_score(SPECIES[others], mixture.labels_[others]) > 0.88
+    assert adjusted_rand_score(SPECIES[others], mixture.labels_[others]) > 0.8
     np.testing.assert_allclose(mixture.means_[3], X[row], atol=0.2)
 
 

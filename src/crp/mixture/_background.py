@@ -4,8 +4,9 @@ The work runs in another thread and watches a flag. The calling thread only wait
 signal at once, and sets the flag.
 """
 
+import sys
 from collections.abc import Callable
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from typing import TypeVar
 
 from crp import _core
@@ -28,10 +29,10 @@ class Stop:
             raise CancelledError
 
 
-def run(work: Callable[[Stop], Result]) -> Result:
+def run(work: Callable[[Stop], Result], values: int = sys.maxsize) -> Result:
+    """Do work that touches so many values. A little of it needs no thread."""
     stop = Stop()
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            return pool.submit(work, stop).result()
-        finally:
-            stop.set()
+    try:
+        return _core.aside(values, lambda: work(stop))
+    finally:
+        stop.set()

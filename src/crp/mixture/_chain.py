@@ -60,6 +60,9 @@ class Chain:
         self._call(lib.crp_chain_run, moves, iterations, _core.target(counts))
         return counts
 
+    def share(self, shared: Floats) -> None:
+        lib.crp_chain_share(self._chain, _core.source(shared))
+
     def scatter(self, n_rows: int, tables: int) -> None:
         self._call(lib.crp_search_scatter, n_rows, tables)
 

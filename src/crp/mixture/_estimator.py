@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import warnings
+from collections.abc import Callable
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,8 +16,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from crp import _checks, _core
 from crp.mixture import _background, _fitting, _saving
+from crp.mixture._background import Stop
 from crp.mixture._model import Floats, Indices
+from crp.mixture._posterior import Posterior
 from crp.mixture._sampling import AGREEMENT, Settings
+
+_Answer = TypeVar("_Answer")
 
 _MOST_ROWS = 10**9
 _MOST_COLUMNS = {"full": 1000, "diag": 10**6}
@@ -140,9 +146,11 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         except (TypeError, ValueError) as error:
             raise type(error)(str(error).replace("rng", "random_state", 1)) from None
 
-    def _rows(self, X: ArrayLike) -> Floats:
+    def _ask(self, question: Callable[[Posterior, Floats, Stop], _Answer], X: ArrayLike) -> _Answer:
         check_is_fitted(self)
-        return np.asarray(validate_data(self, X, dtype=np.float64, reset=False))
+        rows, posterior = _validated(self, X, reset=False), self._posterior
+        values = sum(rows.shape) * posterior.consensus.statistics.size
+        return _background.run(partial(question, posterior, rows), values)
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Sample the posterior for the rows of `X`, and sum it up. `y` is ignored."""
@@ -150,9 +158,10 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         _check_size(getattr(X, "shape", ()), kind)
         # The names of the columns are noted on a stand-in, so that a failed fit changes nothing.
         noted = DirichletProcessMixture()
-        rows = validate_data(noted, X, dtype=np.float64)
+        rows = _validated(noted, X, reset=True)
         _check_size(rows.shape, kind)
-        if (largest := max(rows.max(), -rows.min())) > _LARGEST_VALUE:
+        largest = _core.aside(rows.size, lambda: max(rows.max(), -rows.min()))
+        if not largest <= _LARGEST_VALUE:
             raise ValueError(f"X must hold values of at most {_LARGEST_VALUE}, not {largest}")
 
         fit = _background.run(partial(_fitting.fit, rows, kind == "full", settings, rng))
@@ -181,21 +190,18 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
 
     def predict(self, X: ArrayLike) -> Indices:
         """Each row's likeliest cluster."""
-        rows = self._rows(X)
-        return _background.run(partial(self._posterior.labels, rows))
+        return self._ask(Posterior.labels, X)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Each row's probability of being in each cluster, given that it is in one of them."""
-        rows = self._rows(X)
-        return _background.run(partial(self._posterior.probabilities, rows))
+        return self._ask(Posterior.probabilities, X)
 
     def score_samples(self, X: ArrayLike) -> Floats:
         """Each row's log posterior predictive density, in the data's own units.
 
         It is an average over draws, and allows for a cluster not yet seen.
         """
-        rows = self._rows(X)
-        return _background.run(partial(self._posterior.log_density, rows))
+        return self._ask(Posterior.log_density, X)
 
     def score(self, X: ArrayLike, y: object = None) -> float:
         """The mean of `score_samples`. `y` is ignored."""
@@ -244,6 +250,11 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
 
     def __setstate__(self, state: object) -> None:
         self.__dict__.update(_saving.unpack(state))
+
+
+def _validated(mixture: DirichletProcessMixture, X: ArrayLike, reset: bool) -> Floats:
+    check = partial(validate_data, mixture, X, dtype=np.float64, reset=reset)
+    return np.asarray(_core.aside(math.prod(getattr(X, "shape", ())), check))
 
 
 def _check_size(shape: tuple[int, ...], kind: str) -> None:

@@ -82,8 +82,8 @@ class Frame:
         return np.asarray((whole + whole.T) / 2 * np.outer(self.scale, self.scale))
 
 
-def _measure(sample: Floats) -> tuple[Floats, Floats, Floats, NDArray[np.bool_]]:
-    """Each column's centre, spread and step of rounding (0 if none), and the rows that are wild."""
+def _measure(sample: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """Each column's centre, spread, step of rounding (or 0) and number of values; the wild rows."""
     ordered = np.sort(sample, axis=0)
     n = len(ordered)
     tail = min(math.ceil(n / 20), (n - 1) // 2)
@@ -101,36 +101,41 @@ def _measure(sample: Floats) -> tuple[Floats, Floats, Floats, NDArray[np.bool_]]
     gaps = np.sort(np.where(distinct, gaps, np.inf), axis=0)
     step = gaps[np.maximum(n_gaps - 1, 0) // 4, np.arange(len(n_gaps))]
     step[(n_gaps == 0) | (n_gaps == n - 1)] = 0
-    return middle + offsets.mean(axis=0), spread, step, wild.any(axis=1)
+    return np.array([middle + offsets.mean(axis=0), spread, step, n_gaps + 1]), wild.any(axis=1)
 
 
-def _blur(sample: Floats, step: Floats, n_rows: int) -> Floats:
+def _blur(sample: Floats, step: Floats, values: Floats, n_rows: int) -> Floats:
     """The standard deviation of the noise that hides each column's rounding."""
     # A rounded bell has rare values at its rim. Without those, the rows are points repeated.
-    repeats = Counter(row.tobytes() for row in sample + 0.0).values()
+    repeats = Counter((row + 0.0).tobytes() for row in sample).values()
     if min(repeats) >= 10 and (len(repeats) <= 2 or max(repeats) <= 2 * min(repeats)):
         return step / 100
-    # Noise of c steps leaves ripples worth exp(-(2 pi c)^2) nats a row. Allow 5 nats in all.
-    return step * math.sqrt(math.log(max(n_rows, 100) / 5)) / math.tau
+    # Noise of c steps leaves ripples worth exp(-(2 pi c)^2) nats a row. Following them takes a
+    # cluster for each value, so the more values a column has, the more nats can be left.
+    harmless = values * np.minimum(values / 16, 1)
+    return np.asarray(step * np.sqrt(np.log(np.maximum(n_rows / harmless, 5))) / math.tau)
 
 
 def _fit_frame(X: Floats, sample: Floats, full: bool, stop: Stop) -> Frame:
     n, d = X.shape
     parts = [_measure(sample[:, block]) for block in blocks(d, len(sample), stop)]
-    centre, spread, step = np.hstack([part[:3] for part in parts])
-    tame = sample[~np.any([part[3] for part in parts], axis=0)]
+    centre, spread, step, values = np.hstack([measures for measures, _ in parts])
+    tame = sample[~np.any([wild for _, wild in parts], axis=0)]
     flat = np.flatnonzero(spread == 0)
     for block in blocks(n, d, stop) if len(flat) else []:
         step[flat] = np.maximum(step[flat], np.abs(X[block, flat] - centre[flat]).max(axis=0))
-    blur = _blur(sample, step, n)
+    blur = _blur(sample, step, values, n)
     scale = np.hypot(spread, blur)
     constant = np.flatnonzero(scale == 0)
     scale[constant] = np.where(centre[constant], np.abs(centre[constant]), 1)
 
-    tame = (tame - centre) / scale
+    stop.check()
+    tame -= centre
+    tame /= scale
     shift = tame.sum(axis=0) / max(len(tame), 1)
-    dropped = combinations(tame - shift, THINNEST, stop) if full else copies(tame - shift, THINNEST)
-    dropped |= {j: ([], np.empty(0)) for j in constant.tolist()}
+    tame -= shift
+    dropped = (combinations if full else copies)(tame, THINNEST, stop)
+    dropped |= dict.fromkeys(constant.tolist(), ([], np.empty(0)))
 
     def without(dropped: Relations) -> Frame:
         kept, matrix = loadings(d, dropped)

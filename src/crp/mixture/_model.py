@@ -81,6 +81,16 @@ class Clusters:
         flat: Floats = (self.shared + self.scatters) / degrees[:, None]
         return flat.reshape(-1, width, width) if self.prior.full else flat
 
+    def guess_shared(self) -> Floats:
+        """A scale for the prior that suits the rows' spread within these clusters."""
+        prior, d = self.prior, self.prior.columns
+        spare = self.sizes.sum() - np.count_nonzero(self.sizes)
+        pooled = self.scatters.sum(axis=0)
+        # Few rows say little about correlations, and none may differ at all.
+        diagonal = pooled[:: d + 1 if prior.full else 1]
+        diagonal += prior.width * (diagonal + 1e-6) / max(spare, 1)
+        return np.asarray(pooled * prior.degrees / (spare + prior.width))
+
     def log_joint(self, rows: Floats, stop: Stop) -> Floats:
         """Log weight plus log predictive density, by cluster and then by row."""
         scores = np.empty((len(self.sizes), len(rows)))

@@ -35,25 +35,30 @@ def combinations(sample: Floats, tolerance: float, stop: Stop) -> Relations:
     return found
 
 
-def copies(sample: Floats, tolerance: float) -> Relations:
+def copies(sample: Floats, tolerance: float, stop: Stop) -> Relations:
     """The columns that are multiples of an earlier one. This needs no square matrix."""
     norms = np.linalg.norm(sample, axis=0)
     # Equal columns have equal projections on any direction, and others all but never.
     prints = np.sin(np.arange(len(sample)) ** 2.0) @ sample / np.where(norms > 0, norms, 1)
-    order = np.argsort(np.abs(prints), kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(np.abs(prints[order])) > tolerance / 10) + 1)
+    sizes = np.abs(prints)
+    order = np.argsort(sizes)
+    fresh = np.diff(sizes[order], prepend=-1) > tolerance / 10
+    firsts = np.minimum.reduceat(order, np.flatnonzero(fresh))[fresh.cumsum() - 1]
+    suspects = (order != firsts) & (sizes[firsts] > 0)
     found = {}
-    for first, *others in (sorted(group.tolist()) for group in groups if len(group) > 1):
-        for j in others if prints[first] else []:
-            found[j] = ([first], np.array([prints[j] * norms[j] / (prints[first] * norms[first])]))
+    for j, first in zip(order[suspects].tolist(), firsts[suspects].tolist(), strict=True):
+        stop.check()
+        ratio = prints[j] * norms[j] / (prints[first] * norms[first])
+        found[j] = ([first], np.array([ratio]))
     return found
 
 
 def loadings(d: int, dropped: Relations) -> tuple[Indices, sparse.csr_array[np.float64]]:
     """The columns to keep, and the matrix that gives all d columns from them."""
-    kept = np.array([j for j in range(d) if j not in dropped], np.intp)
-    columns = [dropped.get(j, ([j], np.ones(1))) for j in range(d)]
-    values = np.concatenate([coefficients for _, coefficients in columns])
-    places = np.searchsorted(kept, [i for sources, _ in columns for i in sources])
-    starts = np.cumsum([0] + [len(sources) for sources, _ in columns])
-    return kept, sparse.csc_array((values, places, starts), shape=(len(kept), d)).tocsr()
+    kept = np.delete(np.arange(d), list(dropped))
+    relations = [(j, *relation) for j, relation in dropped.items() if relation[0]]
+    values = np.concatenate([np.ones(len(kept)), *(factors for _, _, factors in relations)])
+    sources = np.concatenate([kept, *(columns for _, columns, _ in relations)])
+    targets = np.concatenate([kept, *([j] * len(columns) for j, columns, _ in relations)])
+    places = np.searchsorted(kept, sources), targets
+    return kept, sparse.coo_array((values, places), shape=(len(kept), d)).tocsr()

@@ -85,7 +85,8 @@ class _Walker:
         chain = self.chain
         tables = min(math.isqrt(n_rows), 2 + 4 * n_rows // chain.prior.width, chain.most_tables)
         chain.scatter(n_rows, int(tables))
-        chain.run(10, sweep=False)
+        chain.share(chain.clusters().guess_shared())
+        chain.run(3, sweep=False)
         before = math.inf
         while chain.n_tables < before:
             before = chain.n_tables
@@ -106,7 +107,13 @@ class _Walker:
             # Two anchors share a table once in K times, and then cost a Kth of a sweep. The number
             # is fixed before the draws begin, as one that followed the state would bias them.
             self.proposals = 3 + min(chain.n_tables**2, n_rows) // 8
-            self.iterate(_affordable(n_rows, chain.prior) // 3)
+            before = chain.labels[: min(n_rows, FIRST_STAGE)].copy()
+            self.iterate(1)
+            # Where clusters overlap, many rows move, yet the clusters shed the errors of the last
+            # stage only slowly.
+            moved = np.mean(before != chain.labels[: len(before)]) if stage else 0
+            effort = 1 + min(50 * moved, 8)
+            self.iterate(int(effort * _affordable(n_rows, chain.prior) / 3) - 1)
             tick(1)
 
     def walk(
@@ -145,7 +152,7 @@ def sample(
             n_iter += iterations
             draws = [draw for kept, _ in walks for draw in kept]
             distances = _summary.distances(draws, stop)
-            r_hat = _summary.r_hat(distances, n_chains)
+            r_hat = _summary.r_hat(draws, distances, n_chains)
             if r_hat <= AGREEMENT or settings.n_iter or doubling == DOUBLINGS:
                 break
             iterations *= 2

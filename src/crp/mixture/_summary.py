@@ -4,12 +4,13 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from crp.mixture._background import Stop
 from crp.mixture._frame import blocks
 from crp.mixture._model import Clusters, Floats, Indices, Labels
 
-#: In nats, a distance between seatings too small to matter: about one row in 200 moved.
+#: Added to both sides of R-hat's ratio, so that chains which differ in a few rows still agree.
 SLIGHT = 0.05
 
 
@@ -49,19 +50,27 @@ def distances(draws: list[Draw], stop: Stop) -> Floats:
     return np.maximum(matrix + matrix.T, 0)
 
 
-def r_hat(matrix: Floats, n_chains: int) -> float:
-    """The split R-hat of the seatings, from the distances between draws, chain after chain.
+def r_hat(draws: list[Draw], matrix: Floats, n_chains: int) -> float:
+    """The split R-hat of the seatings or of the tables' shares, whichever is worse.
 
     Half the mean squared difference between draws is their variance. So Gelman and Rubin's ratio
-    of all the variance to that within half-chains needs only distances, here between seatings.
+    of all the variance to that within half-chains needs only distances between draws.
     """
-    n = len(matrix)
+    n = len(draws)
     if n < 4 * n_chains:
         return math.inf
     half = np.arange(n) * 2 * n_chains // n
     together = half[:, None] == half
-    within = matrix[together & ~np.eye(n, dtype=bool)].mean()
-    return math.sqrt((matrix[~together].mean() + SLIGHT) / (within + SLIGHT))
+
+    def ratio(between_draws: Floats) -> float:
+        within = between_draws[together & ~np.eye(n, dtype=bool)].mean()
+        return math.sqrt((between_draws[~together].mean() + SLIGHT) / (within + SLIGHT))
+
+    # Where clusters overlap, any two seatings are far apart, and that hides a drift in the shares.
+    shares = np.zeros((n, max(len(draw.clusters.sizes) for draw in draws)))
+    for line, draw in zip(shares, draws, strict=True):
+        line[-len(draw.clusters.sizes) :] = np.sort(draw.clusters.sizes) / len(draw.labels)
+    return max(ratio(matrix), ratio(cdist(shares, shares, "cityblock")))
 
 
 def _likeness(one: Draw, other: Draw, stop: Stop) -> Floats:
