@@ -1,5 +1,8 @@
 """The Chinese restaurant process and its family: fast, exact sampling and inference."""
 
+import importlib
+from typing import Any
+
 from crp import laws
 from crp._core import VERSION, RestaurantFull
 from crp.arrivals import poisson_arrivals
@@ -34,3 +37,10 @@ __all__ = [
     "table_count",
     "table_sizes",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Load on first use what needs a slow or optional import."""
+    if name in ("mixture", "plot"):
+        return importlib.import_module(f"crp.{name}")
+    raise AttributeError(f"module 'crp' has no attribute {name!r}")

@@ -1,0 +1,109 @@
+"""The buffet's matrix of customers by dishes."""
+
+from __future__ import annotations
+
+import itertools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize, to_rgba
+from scipy import sparse
+
+from crp import _checks, _core
+from crp.plot import _canvas
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import NDArray
+
+# With more cells than this along a side, some would fall between the pixels.
+MOST_CELLS = 200
+MOST_RULED = 60
+
+
+def buffet(dishes: Any, ax: Axes | None = None) -> Axes:
+    """Which customer took which dish.
+
+    Beyond 200 customers or dishes, neighbours are pooled and shaded by the share taken.
+
+    Parameters
+    ----------
+    dishes
+        What `indian_buffet` returned, or any matrix of zeros and ones, customers by dishes.
+    ax
+        Where to draw; by default a new figure.
+    """
+    matrix = _checked(dishes)
+    rows, columns = (_edges(length) for length in matrix.shape)
+    shares = _shares(matrix, rows, columns)
+    ax = _canvas.axes(ax)
+    ax.set(xlabel="dish", ylabel="customer")
+    if not shares.any():
+        return _canvas.nothing(ax, "no dishes taken")
+
+    is_pooled, is_ruled = shares.shape != matrix.shape, max(matrix.shape) <= MOST_RULED
+    shades = [to_rgba("C0", 0.15), to_rgba("C0")]
+    rarest = min(shares[shares > 0].min(), 0.1)
+    mesh = ax.pcolormesh(
+        columns + 0.5,
+        rows + 0.5,
+        np.ma.masked_equal(shares, 0),
+        cmap=LinearSegmentedColormap.from_list("taken", shades),
+        norm=LogNorm(rarest, 1) if is_pooled else Normalize(0, 1),
+        edgecolors=ax.get_facecolor() if is_ruled else "none",
+        linewidth=0.5,
+        rasterized=not is_ruled,
+    )
+    if is_pooled:
+        ax.figure.colorbar(mesh, ax=ax, label="share taken")
+    ax.set_ylim(rows[-1] + 0.5, 0.5)
+    _canvas.count_ticks(ax.xaxis)
+    _canvas.count_ticks(ax.yaxis)
+    if hasattr(dishes, "columns") and matrix.shape[1] <= MOST_RULED // 2:
+        names = [_canvas.name(column, 20) for column in dishes.columns]
+        ax.set_xticks(columns[1:], names, rotation=90, **_canvas.LITERAL)
+    return ax
+
+
+def _checked(dishes: Any) -> Any:
+    """A CSR array of zeros and ones."""
+    rule = "dishes must be a matrix of customers by dishes, as from indian_buffet"
+    is_sparse: bool = sparse.issparse(dishes)
+    try:
+        given: Any = dishes if is_sparse else np.asarray(dishes)
+    except ValueError:
+        raise ValueError(f"{rule}, not rows of different lengths") from None
+    if given.ndim == 0:
+        raise TypeError(f"{rule}, not {_canvas.described(dishes)}")
+    if given.ndim != 2:
+        raise ValueError(f"{rule}, not shape {given.shape}")
+    if is_sparse:
+        given = sparse.csr_array(given)
+    values = given.data if is_sparse else given
+    if values.dtype == object:
+        # The missing value of pandas refuses to be compared, but a set does not ask it to.
+        wrong = list(set(values.flat) - {0, 1})
+    else:
+        wrong = [] if values.dtype == bool else values[(values != 0) & (values != 1)][:1].tolist()
+    if wrong:
+        raise ValueError(f"dishes must hold only zeros and ones, not {_checks.shown(wrong[0])}")
+    return given if is_sparse else sparse.csr_array(given.astype(bool))
+
+
+def _edges(length: int) -> NDArray[np.int64]:
+    cells = min(length, MOST_CELLS)
+    return np.arange(cells + 1) * length // max(cells, 1)
+
+
+def _shares(matrix: Any, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> _canvas.Floats:
+    """The share of ones in each block between the edges."""
+    cells = len(columns) - 1
+    taken = np.zeros((len(rows) - 1, cells))
+    for counts, (start, stop) in zip(taken, itertools.pairwise(matrix.indptr[rows]), strict=True):
+        dishes, values = matrix.indices[start:stop], matrix.data[start:stop]
+        for part in _core.chunks(len(dishes), 2**20):
+            # The inverse of `_edges`.
+            cell = ((dishes[part].astype(np.int64) + 1) * cells - 1) // columns[-1]
+            counts += np.bincount(cell[values[part] != 0], minlength=cells)
+    taken /= np.outer(np.diff(rows), np.diff(columns))
+    return taken

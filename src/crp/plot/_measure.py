@@ -1,0 +1,186 @@
+"""The atoms of one draw from a process, beside its base."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from crp import _core
+from crp._atoms import Atoms
+from crp.dirichlet import DirichletProcessSample
+from crp.plot import _canvas
+from crp.plot._canvas import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import NDArray
+
+FIRST_VALUES = 10_000
+MOST_NAMED = 20
+MOST_DISCS = 5000
+
+_RINGS: dict[str, Any] = {"color": "C1", "markerfacecolor": "none", "label": "base", "zorder": 3}
+
+
+def measure(draw: DirichletProcessSample, ax: Axes | None = None) -> Axes:
+    """The revealed atoms of a draw, as spikes of their weights over the base.
+
+    Equal atoms are added up. Vectors are drawn as discs at their first two coordinates, and
+    other objects as named bars, the 20 heaviest. The legend gives the share of weight shown.
+
+    Parameters
+    ----------
+    draw
+        A `DirichletProcessSample`. It is left as it is, unless it has revealed no atom yet:
+        then it is first asked for 10,000 values.
+    ax
+        Where to draw; by default a new figure.
+    """
+    if not isinstance(draw, DirichletProcessSample):
+        raise TypeError(f"draw must be a DirichletProcessSample, not {_canvas.described(draw)}")
+    if ax is not None:
+        _canvas.axes(ax)
+    if not len(draw.weights):
+        draw.sample(FIRST_VALUES)
+    atoms, weights = _revealed(draw)
+    ax = _canvas.axes(ax)
+    if atoms.dtype.kind not in "iuf" or not atoms.size or not np.isfinite(atoms).all():
+        handles = _named(ax, atoms, weights, draw.base)
+    elif atoms[0].size == 1:
+        handles = _spikes(ax, atoms.ravel(), weights, draw.base)
+    else:
+        handles = _discs(ax, atoms.reshape(len(atoms), -1), weights)
+    _canvas.legend_above(ax, handles)
+    return ax
+
+
+def _revealed(draw: DirichletProcessSample) -> tuple[NDArray[Any], Floats]:
+    # Another thread may reveal more between the two reads.
+    weights = draw.weights
+    atoms = draw.atoms[: len(weights)]
+    if atoms.dtype == object and all(isinstance(atom, (int, float)) for atom in atoms):
+        atoms = np.array(atoms.tolist())
+    return atoms, weights
+
+
+def _label(shown: Floats) -> str:
+    share = f", {shown.sum():.1%} of the weight" if shown.sum() < 0.9995 else ""
+    return _canvas.counted(len(shown), "atom") + share
+
+
+def _added(atoms: NDArray[Any], weights: Floats) -> tuple[NDArray[Any], Floats]:
+    """The distinct numbers in order, and the total weight of each."""
+    distinct, which = _core.aside(len(atoms), lambda: np.unique(atoms, return_inverse=True))
+    return distinct, np.bincount(which, weights).astype(float, copy=False)
+
+
+def _span(values: NDArray[Any], weights: Floats) -> tuple[float, float]:
+    """The range of sorted values, short of a heavy tail that would squash the rest."""
+    running = weights.cumsum()
+    low, high = values[running.searchsorted(running[-1] * np.array([0.02, 0.98]))].astype(float)
+    reach = (high - low) / 2 or np.inf
+    return max(float(values[0]), low - reach), min(float(values[-1]), high + reach)
+
+
+def _spikes(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[Any]:
+    x, heights = _added(atoms, weights)
+    low, high = _span(x, heights)
+    # A fresh `Atoms` has a fixed seed of its own, so the draw's randomness is not touched.
+    probe = Atoms(base)
+    if probe.is_scipy:
+        probe.fill(1000)
+        typical = np.sort(probe.values[: probe.count].ravel())
+        base_low, base_high = _span(typical, np.ones(len(typical)))
+        low, high = min(low, base_low), max(high, base_high)
+    inside = (x >= low) & (x <= high)
+    x, heights = x[inside], heights[inside]
+    label, is_few = _label(heights), len(x) <= 100
+    if len(x) > _canvas.RESOLUTION:
+        starts = _canvas.run_starts(x, low, high)
+        x, heights = x[starts], np.maximum.reduceat(heights, starts)
+    width = 1.8 if is_few else 0.8
+    handles: list[Any] = [ax.vlines(x, 0, heights, color="C0", linewidth=width, label=label)]
+    if is_few:
+        ax.plot(x, heights, "o", color="C0", markersize=3.5, clip_on=False)
+
+    if isinstance(base, DirichletProcessSample):
+        handles += _parent(ax, base, low, high)
+    elif probe.is_scipy and hasattr(base, "pmf") and np.all(base.pmf(atoms[0]) > 0):
+        support = np.union1d(typical[(typical >= low) & (typical <= high)], x)
+        handles += ax.plot(support, base.pmf(support), "o", markersize=5, **_RINGS)
+    elif probe.is_scipy and hasattr(base, "pdf"):
+        handles += _density(ax, base, low, high, heights.max())
+    ax.set(xlabel="atom", ylabel="weight", ylim=(0, None))
+    if atoms.dtype.kind in "iu":
+        _canvas.count_ticks(ax.xaxis)
+    return handles
+
+
+def _parent(ax: Axes, base: DirichletProcessSample, low: float, high: float) -> list[Any]:
+    atoms, weights = _revealed(base)
+    if atoms.dtype.kind not in "iuf":
+        return []
+    x, heights = _added(atoms.ravel(), weights)
+    inside = np.flatnonzero((x >= low) & (x <= high))
+    heaviest = inside[heights[inside].argsort()[-200:]]
+    return ax.plot(x[heaviest], heights[heaviest], "o", markersize=5, **_RINGS)
+
+
+def _density(ax: Axes, base: Any, low: float, high: float, tallest: float) -> list[Any]:
+    """The density, as tall as the spikes, with its own scale on the right."""
+    # Midpoints and a quantile, because a density may be infinite at the end of its support.
+    x = np.linspace(low, high, 801)[1::2]
+    density = np.ravel(base.pdf(x))
+    peak = np.quantile(density, 0.99)
+    if not 0 < peak < np.inf:
+        return []
+    scale = 0.9 * tallest / peak
+    heights = np.minimum(density * scale, 1.05 * tallest)
+    ax.fill_between(x, heights, color="C1", alpha=0.18, linewidth=0, zorder=0)
+    (line,) = ax.plot(x, heights, color="C1", linewidth=1.2, zorder=3, label="base density")
+    side = ax.secondary_yaxis("right", functions=(lambda y: y / scale, lambda y: y * scale))
+    side.set_ylabel("base density")
+    return [line]
+
+
+def _discs(ax: Axes, atoms: NDArray[Any], weights: Floats) -> list[Any]:
+    # As complex numbers, pairs are sorted far faster than as rows.
+    points, totals = _added(atoms[:, 0] + 1j * atoms[:, 1], weights)
+    heaviest = totals.argsort()[::-1][:MOST_DISCS]
+    points, totals = points[heaviest], totals[heaviest]
+    areas = totals * min(600 / totals[0], 10_000 / totals.sum())
+    ax.scatter(points.real, points.imag, areas, color="C0", alpha=0.55, linewidths=0.5)
+    of = f" of {atoms.shape[1]}" if atoms.shape[1] > 2 else ""
+    ax.set(xlabel=f"coordinate 1{of}", ylabel=f"coordinate 2{of}")
+    ax.margins(0.08)
+    return ax.plot([], [], "o", color="C0", alpha=0.55, label=f"{_label(totals)}; area is weight")
+
+
+def _by_object(atoms: NDArray[Any], weights: Floats) -> dict[Hashable, tuple[Any, float]]:
+    """Each distinct object and its total weight. Unhashable ones are told apart by their repr."""
+    totals: dict[Hashable, tuple[Any, float]] = {}
+    for atom, weight in zip(atoms.tolist(), weights.tolist(), strict=True):
+        try:
+            hash(key := atom)
+        except TypeError:
+            key = type(atom), repr(atom)
+        totals[key] = atom, totals.get(key, (atom, 0.0))[1] + weight
+    return totals
+
+
+def _named(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[Any]:
+    totals = _by_object(atoms, weights)
+    keys = sorted(totals, key=lambda key: -totals[key][1])[:MOST_NAMED]
+    rows, lengths = np.arange(len(keys)), np.array([totals[key][1] for key in keys])
+    bars = _canvas.boxes(ax, 0, lengths, rows - 0.4, rows + 0.4, color="C0", label=_label(lengths))
+    handles: list[Any] = [bars]
+    if isinstance(base, DirichletProcessSample):
+        parent = _by_object(*_revealed(base))
+        shares = [parent[key][1] if key in parent else np.nan for key in keys]
+        handles += ax.plot(shares, rows, "o", markersize=5, **_RINGS)
+    ax.autoscale_view()
+    ax.set(xlabel="weight", xlim=(0, None), ylim=(len(keys) - 0.4, -0.6))
+    ax.set_yticks(rows, [_canvas.name(totals[key][0], 30) for key in keys], **_canvas.LITERAL)
+    return handles

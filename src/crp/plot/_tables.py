@@ -1,0 +1,113 @@
+"""Table sizes by rank."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.ticker import LogLocator, NullFormatter
+
+from crp import _checks, _core
+from crp.plot import _canvas
+from crp.restaurant import Restaurant
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import ArrayLike, NDArray
+
+MOST_BARS = 40
+MOST_LINEAR_RATIO = 1000
+
+
+def tables(
+    sizes: Restaurant | ArrayLike, ax: Axes | None = None, *, log: bool | None = None
+) -> Axes:
+    """The size of each table, the largest first.
+
+    Parameters
+    ----------
+    sizes
+        A `Restaurant`, or the customers at each table. Zeros are ignored.
+    ax
+        Where to draw; by default a new figure.
+    log
+        Whether both axes are logarithmic, so that a power law is a straight line and several
+        seatings can share the axes. By default they are if there are over 40 tables, if the
+        largest is over 1,000 times the smallest, or if `ax` already is.
+    """
+    if log not in (None, True, False):
+        raise TypeError(f"log must be True, False or None, not {_checks.shown(log)}")
+    counts = _checked(sizes)
+    size, repeats = _core.aside(
+        len(counts), lambda: np.unique(counts[counts > 0], return_counts=True)
+    )
+    size, repeats = size[::-1], repeats[::-1]
+    ax = _canvas.axes(ax)
+    ax.set(xlabel="table, by rank", ylabel="customers")
+    if not len(size):
+        return _canvas.nothing(ax, "no customers")
+
+    last = repeats.cumsum()
+    n_tables, n_customers = int(last[-1]), int(size.astype(object) @ repeats)
+    if log is None:
+        log = (
+            ax.get_xscale() == "log"
+            or n_tables > MOST_BARS
+            or size[0] / size[-1] > MOST_LINEAR_RATIO
+        )
+    label = f"{_canvas.counted(n_customers, 'customer')} at {_canvas.counted(n_tables, 'table')}"
+    colour = f"C{len(ax.lines) + len(ax.collections)}"
+    if log or n_tables > MOST_BARS:
+        # Equal sizes lie on a level line, so the two ends of each run say everything.
+        ranks = np.union1d(last - repeats + 1, last)
+        heights = size[last.searchsorted(ranks)]
+        dots = slice(int(ranks.searchsorted(10, "right")))
+        ax.plot(ranks, heights, "o-", markevery=dots, markersize=4, color=colour, label=label)
+    else:
+        ranks, heights = np.arange(1, n_tables + 1), size.repeat(repeats)
+        bars = _canvas.boxes(ax, ranks - 0.4, ranks + 0.4, 0, heights, color=colour, label=label)
+        bars.sticky_edges.y.append(0)
+        # A table of 1 beside one of 1,000 would otherwise have no height at all.
+        bars.set_linewidth(0.8)
+        bars.set_zorder(3)
+        ax.update_datalim([(5.4, 0)])
+
+    if log:
+        ax.set(xscale="log", yscale="log")
+        # Each axis spans a power of ten at least, so that it has ticks to read.
+        ax.update_datalim([(1, 1), (10, 10)])
+        for axis in (ax.xaxis, ax.yaxis):
+            axis.set_minor_formatter(NullFormatter())
+            is_short = axis.get_data_interval()[1] <= 300
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_short else (1,)))
+    ax.margins(x=0.03, y=0.05 if log else 0.12)
+    ax.autoscale_view()
+    _canvas.count_ticks(ax.xaxis)
+    _canvas.count_ticks(ax.yaxis)
+    # A curve that starts high leaves the lower left corner empty.
+    corner: Any = "lower left" if log and size[0] >= 100 else "best"
+    ax.legend(loc=corner, frameon=False, fontsize="small")
+    return ax
+
+
+def _checked(sizes: object) -> NDArray[np.int64]:
+    if isinstance(sizes, Restaurant):
+        return sizes.sizes
+    try:
+        counts = _checks.wholes("sizes", sizes, ndim=1)
+    except TypeError:
+        raise TypeError(
+            f"sizes must be a Restaurant or the size of each table, not {_canvas.described(sizes)}"
+        ) from None
+    if isinstance(sizes, np.ndarray) and sizes.dtype == np.int32 and _is_seating(counts[:1000]):
+        raise ValueError(
+            "sizes looks like the table of each customer, from seat or partition: pass "
+            "np.bincount(labels), or sizes.astype(int) if these really are sizes"
+        )
+    return counts
+
+
+def _is_seating(values: NDArray[np.int64]) -> bool:
+    """Whether the values could be tables that are numbered in order of opening."""
+    highest = np.maximum.accumulate(values)
+    return len(values) > 1 and values[0] == values.min() == 1 and np.diff(highest).max() <= 1

@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+from plot import drawn
+from scipy import sparse
+
+import crp
+
+TAKEN = [[1, 1, 0], [0, 1, 1]]
+
+
+def cells(ax):
+    return ax.collections[0].get_array().filled(0)
+
+
+@pytest.mark.parametrize(
+    "dishes",
+    [
+        TAKEN,
+        np.array(TAKEN, float),
+        pd.DataFrame(TAKEN),
+        sparse.coo_matrix(TAKEN),
+        sparse.csr_array(([1, 1, 0, 1, 1], [0, 1, 2, 1, 2], [0, 3, 5])),
+    ],
+)
+def test_a_cell_for_each_customer_and_dish(dishes):
+    ax = crp.plot.buffet(dishes)
+    assert cells(ax).tolist() == TAKEN
+    assert ax.get_xlim() == (0.5, 3.5) and ax.get_ylim() == (2.5, 0.5)
+    assert len(ax.figure.axes) == 1
+
+
+def test_pooled_cells_hold_the_share_taken():
+    dishes = crp.indian_buffet(733, mass=10, discount=0.6, rng=0)
+    ax = crp.plot.buffet(dishes)
+    corners = (ax.collections[0].get_coordinates() - 0.5).astype(int)
+    columns, rows = corners[0, :, 0], corners[:, 0, 1]
+    assert (rows[-1], columns[-1]) == dishes.shape and cells(ax).shape == (200, 200)
+    sums = np.add.reduceat(np.add.reduceat(dishes.toarray(), rows[:-1]), columns[:-1], axis=1)
+    assert np.allclose(cells(ax), sums / np.outer(np.diff(rows), np.diff(columns)))
+    assert ax.figure.axes[1].get_ylabel() == "share taken"
+
+
+def test_a_million_customers_lose_no_dish():
+    dishes = crp.indian_buffet(1e6, mass=3, rng=0)
+    assert cells(crp.plot.buffet(dishes)).sum(axis=0) * 5000 == pytest.approx(dishes.sum(axis=0))
+
+
+def test_dish_names_stay_text():
+    names = [r"$\oops{$", "_soup", "$5 or $6"]
+    ax = drawn.rendered(crp.plot.buffet(pd.DataFrame(TAKEN, columns=names)))
+    assert drawn.ticks(ax.xaxis) == names
+
+
+@pytest.mark.parametrize("dishes", [crp.indian_buffet(0), np.zeros((5, 0)), np.zeros((5, 3))])
+def test_nothing_taken(dishes):
+    assert drawn.texts(crp.plot.buffet(dishes)) == ["no dishes taken"]
+
+
+@pytest.mark.parametrize(
+    ("dishes", "message"),
+    [
+        ([1, 0], r"not shape \(2,\)"),
+        ([[1, 0], [1]], "dishes must be a matrix"),
+        ([[0, 2]], "zeros and ones, not 2"),
+        ([[0, np.nan]], "zeros and ones, not nan"),
+        ([["a"]], "zeros and ones, not 'a'"),
+        (pd.DataFrame({"a": [1, None], "b": [0, 1]}, dtype="Int64"), "zeros and ones"),
+    ],
+)
+def test_wrong_matrices(dishes, message):
+    with pytest.raises(ValueError, match=message):
+        crp.plot.buffet(dishes)

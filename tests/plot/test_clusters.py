@@ -1,0 +1,138 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from plot import drawn
+from sklearn.pipeline import make_pipeline
+
+import crp
+from crp.mixture import DirichletProcessMixture
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+
+def blobs(centres, rows=60):
+    X = np.repeat(np.array(centres, float), rows, axis=0)
+    return X + np.random.default_rng(0).normal(size=X.shape)
+
+
+def fitted(X, **settings):
+    return DirichletProcessMixture(n_chains=1, n_iter=20, random_state=0, **settings).fit(X)
+
+
+@pytest.fixture(scope="module")
+def plane():
+    X = blobs([[0, 0], [12, 0], [0, 12]])
+    return fitted(X), X
+
+
+def test_rows_by_cluster_and_the_posterior(plane):
+    mixture, X = plane
+    ax = crp.plot.clusters(mixture, X)
+    dots = ax.collections[0]
+    assert np.array_equal(dots.get_offsets(), X)
+    colours = dots.get_facecolors().reshape(3, 60, 4)
+    assert np.all(colours == colours[:, :1]) and len(np.unique(colours[:, 0], axis=0)) == 3
+    assert drawn.texts(ax) == ["0", "1", "2"] and ax.get_title() == "3 clusters"
+    assert np.array_equal([text.xy for text in ax.texts], mixture.means_)
+    left, right, _, top = drawn.boxes(ax.figure.axes[1].collections[0]).T
+    counts = np.rint((left + right) / 2).astype(int)
+    assert np.array_equal(top, mixture.n_clusters_posterior_[counts])
+    assert top.sum() == pytest.approx(1)
+
+
+def test_ellipses_lie_at_two_deviations_even_without_rows(plane):
+    mixture, _ = plane
+    dots, rims = crp.plot.clusters(mixture).collections
+    assert len(dots.get_offsets()) == 0
+    for k, rim in enumerate(rims.get_segments()):
+        offsets = rim - mixture.means_[k]
+        squares = (offsets @ np.linalg.inv(mixture.covariances_[k]) * offsets).sum(axis=1)
+        assert squares == pytest.approx(4)
+
+
+def test_one_column_is_a_histogram_of_area_one():
+    X = blobs([[0], [15]])
+    ax = crp.plot.clusters(fitted(X), X)
+    left, right, bottom, top = drawn.boxes(ax.collections[0]).T
+    areas = (right - left) * (top - bottom)
+    assert [areas[left < 7].sum(), areas[left > 7].sum()] == pytest.approx([0.5, 0.5])
+    for curve in ax.collections[1].get_segments():
+        assert np.trapezoid(curve[:, 1], curve[:, 0]) == pytest.approx(0.5, abs=0.02)
+    assert ax.get_ylim()[1] > top.max()
+
+
+def test_telling_columns_are_chosen_and_their_names_stay_text():
+    names = ["noise", r"$\oops{$", "constant", "_cost in $ or $"]
+    X = pd.DataFrame(blobs([[0, 0, 0, 0], [0, 12, 0, 0], [0, 0, 0, 12]]), columns=names)
+    X["noise"] *= 1000
+    X["constant"] = 7.0
+    mixture = fitted(X)
+    ax = drawn.rendered(crp.plot.clusters(mixture, X))
+    assert [ax.get_xlabel(), ax.get_ylabel()] == names[1::2]
+    assert np.array_equal(ax.collections[0].get_offsets(), X[names[1::2]])
+
+    ax = crp.plot.clusters(mixture, X, columns=[-1, "noise"])
+    assert np.array_equal(ax.collections[0].get_offsets(), X.iloc[:, [3, 0]])
+    assert crp.plot.clusters(mixture, X, columns="noise").get_ylabel() == "density"
+
+
+@pytest.mark.parametrize("kind", ["full", "diag"])
+@pytest.mark.parametrize("k", [2, 3])
+def test_thirty_columns_are_seen_along_discriminants(kind, k):
+    # No one column parts the clusters by more than 4 deviations.
+    X = blobs(np.kron(np.eye(3), np.full(10, 4))[:k], 100) * np.geomspace(1e-3, 1e3, 30)
+    X = np.column_stack([X, X[:, 0], np.ones(len(X))])
+    ax = crp.plot.clusters(fitted(X, covariance_type=kind), X)
+    points = np.asarray(ax.collections[0].get_offsets()).reshape(k, 100, 2)[..., : k - 1]
+    gaps = np.linalg.norm(np.diff(points.mean(axis=1), axis=0), axis=1)
+    assert gaps.min() > 12 * points.std(axis=1).max()
+    assert ax.get_xlabel() == "discriminant 1 (from 32 columns)"
+
+
+def test_one_cluster_in_many_columns_is_drawn_on_two_of_them():
+    X = blobs([np.zeros(12)])
+    ax = crp.plot.clusters(fitted(X), X)
+    assert ax.get_title() == "1 cluster"
+    assert np.array_equal(ax.collections[0].get_offsets(), X[:, :2])
+
+
+def test_a_wild_row_does_not_squash_the_rest(plane):
+    X = np.vstack([plane[1], [9999, 0]])
+    ax = crp.plot.clusters(fitted(X), X)
+    assert ax.get_xlim()[1] < 30 and ax.get_title().endswith("(1 row out of view)")
+
+
+def test_thinning_keeps_a_rare_cluster(plane):
+    X = blobs([[0, 0], [12, 0]], [300_000, 30])
+    points = crp.plot.clusters(plane[0], X).collections[0].get_offsets()
+    assert 19_000 < len(points) < 21_000 and np.sum(points[:, 0] > 7) == 30
+
+
+@pytest.mark.parametrize("layout", [None, "constrained", "tight", "by hand"])
+def test_the_posterior_stays_within_the_place_of_the_axes(plane, layout):
+    figure = plt.figure(figsize=(12, 4), layout=None if layout == "by hand" else layout)
+    if layout == "by hand":
+        ax, neighbour = figure.add_axes((0.1, 0.1, 0.4, 0.8)), figure.add_axes((0.6, 0.1, 0.3, 0.8))
+    else:
+        ax, neighbour = figure.subplots(1, 2)
+    drawn.rendered(crp.plot.clusters(*plane, ax))
+    side = figure.axes[-1].get_tightbbox()
+    assert ax.bbox.x1 < side.x0 < side.x1 < neighbour.bbox.x0
+
+
+def test_wrong_arguments(plane):
+    mixture, X = plane
+    for arguments, settings, error, message in [
+        ([DirichletProcessMixture(), X], {}, ValueError, r"call mixture.fit\(X\)"),
+        ([make_pipeline(mixture), X], {}, TypeError, r"pipeline\[-1\]"),
+        ([mixture, X[:, :1]], {}, ValueError, "expecting 2 features"),
+        ([mixture, X], {"columns": [0, 2]}, ValueError, "columns must be at most 1"),
+        ([mixture, X], {"columns": [0, 1, 1]}, ValueError, "one or two"),
+        ([mixture, X], {"columns": "age"}, ValueError, "X had no names"),
+    ]:
+        with pytest.raises(error, match=message):
+            crp.plot.clusters(*arguments, **settings)
+    assert not plt.get_fignums()
+    with pytest.raises(TypeError, match="pass those as ax="):
+        crp.plot.clusters(mixture, plt.gca())
