@@ -1,7 +1,7 @@
 """The Chinese restaurant process and its family: fast, exact sampling and inference."""
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING
 
 from crp import laws
 from crp._core import VERSION, RestaurantFull
@@ -38,9 +38,15 @@ __all__ = [
     "table_sizes",
 ]
 
+_LAZY = ("mixture", "plot")
 
-def __getattr__(name: str) -> Any:
-    """Load on first use what needs a slow or optional import."""
-    if name in ("mixture", "plot"):
-        return importlib.import_module(f"crp.{name}")
-    raise AttributeError(f"module 'crp' has no attribute {name!r}")
+if TYPE_CHECKING:
+    from crp import mixture as mixture
+    from crp import plot as plot
+else:
+    # Hidden from type checkers, which would otherwise accept any misspelt name.
+    def __getattr__(name: str) -> object:
+        """Load on first use what needs an extra."""
+        if name in _LAZY:
+            return importlib.import_module(f"crp.{name}")
+        raise AttributeError(f"module 'crp' has no attribute {name!r}")

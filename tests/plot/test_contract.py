@@ -17,6 +17,7 @@ SUBJECTS = {
     "clusters": lambda: crp.mixture.DirichletProcessMixture(random_state=0).fit(
         np.random.default_rng(0).normal(size=(30, 2))
     ),
+    "fit": lambda: crp.fit([5, 2, 1, 1]),
     "measure": lambda: crp.DirichletProcessSample(stats.norm(), rng=0),
     "occupancy": lambda: crp.Restaurant(rng=0).serve([1, 2, 3]),
     "tables": lambda: [3, 1],

@@ -34,6 +34,15 @@ def test_spikes_over_a_density_with_its_own_scale(base):
     assert drawn.legend(ax) == [share, "base density"]
 
 
+def test_an_unbounded_density_is_cut_off_and_not_flattened():
+    base = stats.gamma(0.2)
+    ax = drawn.rendered(crp.plot.measure(draw_from(base)))
+    x, y = ax.lines[-1].get_data()
+    read_off = y / ax.get_ylim()[1] * ax.child_axes[0].get_ylim()[1]
+    assert np.isnan(y[0]) and read_off[5:] == pytest.approx(base.pdf(x[5:]))
+    assert spikes(ax)[1].max() > 0.8 * ax.get_ylim()[1]
+
+
 def test_a_draw_in_use_is_left_as_it_is():
     draw = draw_from(stats.norm())
     twin = copy.deepcopy(draw)

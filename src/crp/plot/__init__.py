@@ -7,6 +7,7 @@ them shows or saves the figure.
 try:
     from crp.plot._buffet import buffet
     from crp.plot._clusters import clusters
+    from crp.plot._fit import fit
     from crp.plot._measure import measure
     from crp.plot._occupancy import occupancy
     from crp.plot._tables import tables
@@ -16,4 +17,4 @@ except ModuleNotFoundError as error:
         f"crp.plot needs matplotlib ({error}): pip install 'crp-sampler[plot]'", name=error.name
     ) from None
 
-__all__ = ["buffet", "clusters", "measure", "occupancy", "tables", "trace"]
+__all__ = ["buffet", "clusters", "fit", "measure", "occupancy", "tables", "trace"]

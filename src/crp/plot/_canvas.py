@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import TABLEAU_COLORS, to_rgba_array
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import NDArray
 
 from crp import _checks
@@ -29,9 +29,12 @@ GREY = "0.55"
 
 _EMPTY = "crp-empty"
 
-# Grey is kept for what is not a table or a cluster.
-_BRIGHT = to_rgba_array([name for name in TABLEAU_COLORS if name != "tab:gray"])
-_PALETTE = np.vstack([_BRIGHT, np.roll(_BRIGHT, 4, axis=0) * [0.6, 0.6, 0.6, 1]])
+# Black text shows on each of these. Grey is kept for what is not a table or a cluster.
+_PALETTE = to_rgba_array(
+    [name for name in TABLEAU_COLORS if name != "tab:gray"]
+    + ["gold", "slateblue", "salmon", "lightseagreen", "deeppink"]
+    + ["yellowgreen", "peru", "cornflowerblue", "mediumaquamarine"]
+)
 
 
 def axes(ax: object, size: tuple[float, float] = (6.4, 4.0)) -> Axes:
@@ -91,6 +94,17 @@ def count_ticks(axis: Axis, most: int | Literal["auto"] = "auto") -> None:
         return short(value).replace("G", "B") if is_wide else f"{value:,.0f}"
 
     axis.set_major_formatter(written)
+
+
+def log_axes(ax: Axes) -> None:
+    """Make both axes logarithmic, once counts from 1 up have been drawn."""
+    ax.set(xscale="log", yscale="log")
+    # Each axis spans a power of ten at least, so that it has ticks to read.
+    ax.update_datalim([(1, 1), (10, 10)])
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_minor_formatter(NullFormatter())
+        is_short = axis.get_data_interval()[1] <= 300
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_short else (1,)))
 
 
 def legend_above(ax: Axes, handles: list[Any]) -> None:

@@ -137,8 +137,9 @@ def _density(ax: Axes, base: Any, low: float, high: float, tallest: float) -> li
     if not 0 < peak < np.inf:
         return []
     scale = 0.9 * tallest / peak
-    heights = np.minimum(density * scale, 1.05 * tallest)
-    ax.fill_between(x, heights, color="C1", alpha=0.18, linewidth=0, zorder=0)
+    heights, ceiling = density * scale, 1.05 * tallest
+    ax.fill_between(x, np.minimum(heights, ceiling), color="C1", alpha=0.18, linewidth=0, zorder=0)
+    heights[heights > ceiling] = np.nan  # A flat top would pass for the density's own shape.
     (line,) = ax.plot(x, heights, color="C1", linewidth=1.2, zorder=3, label="base density")
     side = ax.secondary_yaxis("right", functions=(lambda y: y / scale, lambda y: y * scale))
     side.set_ylabel("base density")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from crp import _checks, _core
 from crp.plot import _canvas
@@ -73,13 +72,7 @@ def tables(
         ax.update_datalim([(5.4, 0)])
 
     if log:
-        ax.set(xscale="log", yscale="log")
-        # Each axis spans a power of ten at least, so that it has ticks to read.
-        ax.update_datalim([(1, 1), (10, 10)])
-        for axis in (ax.xaxis, ax.yaxis):
-            axis.set_minor_formatter(NullFormatter())
-            is_short = axis.get_data_interval()[1] <= 300
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_short else (1,)))
+        _canvas.log_axes(ax)
     ax.margins(x=0.03, y=0.05 if log else 0.12)
     ax.autoscale_view()
     _canvas.count_ticks(ax.xaxis)
