@@ -11,6 +11,7 @@ GROUPS = [
     "seating",
     "caps",
     "sticks",
+    "wide",
     "laws",
 ]
 

@@ -7,37 +7,16 @@ import numpy as np
 from scipy import stats
 
 import crp
+from benchmarks import plain
 from benchmarks.harness import peak_memory, race
 
 NORMAL = stats.norm()
 
 
-def numpy_sticks(shape, concentration, discount, rng):
-    later = concentration + discount * np.arange(1, shape[-1] + 1) if discount else concentration
-    weights = rng.beta(1 - discount, later, shape)
-    weights[..., 1:] *= np.cumprod(1 - weights[..., :-1], axis=-1)
-    return weights
-
-
 def numpy_sample(n, concentration, rng):
     """Not exact: it drops a remainder of about 1e-6, and rescales the rest."""
-    weights = numpy_sticks((int(14 * concentration) + 1,), concentration, 0, rng)
+    weights = plain.sticks((int(14 * concentration) + 1,), concentration, 0, rng)
     return rng.choice(rng.standard_normal(len(weights)), n, p=weights / weights.sum())
-
-
-def numpy_buffet(n, mass, concentration, discount, rng):
-    """Each customer's dishes, by a loop over customers."""
-    tasted, rate, rows = np.zeros(0), mass, []
-    for i in range(n):
-        chances = tasted - discount if discount else tasted
-        taken = (rng.random(len(tasted)) * (i + concentration) < chances).nonzero()[0]
-        tasted[taken] += 1
-        if new := rng.poisson(rate):
-            taken = np.concatenate([taken, np.arange(len(tasted), len(tasted) + new)])
-            tasted = np.concatenate([tasted, np.ones(new)])
-        rate *= (concentration + discount + i) / (concentration + 1 + i)
-        rows.append(taken)
-    return rows
 
 
 def sample(n, concentration, rng):
@@ -60,14 +39,14 @@ def run(report):
     for c, d, target in [(1, 0, 2), (10, 0, 2), (1, 0.5, 1), (10, 0.5, 1)]:
         times = race(
             partial(crp.stick_breaking, 1000, size=1000, concentration=c, discount=d, rng=rng),
-            partial(numpy_sticks, (1000, 1000), c, d, rng),
+            partial(plain.sticks, (1000, 1000), c, d, rng),
         )
         case = f"`stick_breaking(1000, size=1000)` at {c, d} against `beta` and `cumprod`"
         report.faster(case, *times, target)
 
     times = race(
         partial(crp.indian_buffet, 10**5, mass=10, rng=rng),
-        partial(numpy_buffet, 10**5, 10, 1, 0, rng),
+        partial(plain.buffet_rows, 10**5, 10, 1, 0, rng),
         rounds=5,
     )
     report.faster("`indian_buffet(1e5, mass=10)` against a loop over customers", *times, 10)

@@ -1,0 +1,207 @@
+"""Every function at three sizes, over a wide grid of parameters, against the plain way.
+
+Each case takes a size, a concentration and a discount, and returns our job and then the plain
+ones, of which the fastest counts. It returns nothing where it does not apply. The report has each
+case's worst cell; set CRP_VERBOSE=1 to see them all.
+"""
+
+import io
+import os
+import subprocess
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+import crp
+from benchmarks import baselines, plain
+from benchmarks.harness import BINARY, duration, race
+
+GRID = [(c, d) for c in (0.01, 3.0, 1e3, 1e7) for d in (0.0, 0.25, 0.95)]
+GRID += [(c, -0.5) for c in (3.0, 1e3, 1e7)]
+ALLOWANCE = 10e-6
+SIZES = 10, 10**5, 10**6
+NORMAL = stats.norm()
+rng = np.random.default_rng()
+CASES = {}
+
+
+def case(name, sizes=SIZES, grid=GRID, power=1):
+    """`power` is that of the size with which the job itself can grow."""
+    return lambda make: CASES.setdefault(name, (make, sizes, grid, power))
+
+
+def ours(function, *arguments, c, d, **options):
+    return partial(function, *arguments, concentration=c, discount=d, rng=rng, **options)
+
+
+def dice_rolls(n, c, d):
+    """A scan is the faster while tables are few, and hopeless otherwise."""
+    few = crp.laws.expected_tables(n, concentration=c, discount=d) < 300
+    return [partial(way, n, c, d, rng) for way in [plain.fenwick, baselines.scan][: 1 + few]]
+
+
+@case("partition")
+def _(n, c, d):
+    return ours(crp.partition, n, c=c, d=d), partial(baselines.copy, n, c, d, rng)
+
+
+@case("partition(10, size=n)", sizes=(10, 10**4, 10**5))
+def _(n, c, d):
+    return ours(crp.partition, 10, size=n, c=c, d=d), partial(baselines.copy, 10, c, d, rng, n)
+
+
+@case("table_sizes")
+def _(n, c, d):
+    return ours(crp.table_sizes, n, c=c, d=d), lambda: np.bincount(baselines.copy(n, c, d, rng)[0])
+
+
+@case("table_count")
+def _(n, c, d):
+    return ours(crp.table_count, n, c=c, d=d), partial(plain.count, n, c, d, rng)
+
+
+@case("Restaurant.seat")
+def _(n, c, d):
+    return lambda: ours(crp.Restaurant, c=c, d=d)().seat(n), *dice_rolls(n, c, d)
+
+
+@case("Restaurant.seat, capacity 6", grid=[(c, d) for c, d in GRID if d >= 0])
+def _(n, c, d):
+    new = ours(crp.Restaurant, capacity=6, c=c, d=d)
+    return lambda: new().seat(n), partial(plain.fenwick, n, c, d, rng, 6)
+
+
+@case("Restaurant.trace", sizes=(10, 300, 3000), power=2)
+def _(n, c, d):
+    return lambda: ours(crp.Restaurant, c=c, d=d)().trace(n), partial(plain.trace, n, c, d, rng)
+
+
+@case("Restaurant.serve")
+def _(n, c, d):
+    come = np.sort(rng.random(n))
+    go = come + rng.exponential(0.01, n)
+    new = ours(crp.Restaurant, c=c, d=d)
+    return lambda: new().serve(come, go), partial(plain.serve, come, go, c, d, rng)
+
+
+def occupied(tables, c, d):
+    return crp.Restaurant.from_sizes(rng.integers(1, 9, tables), concentration=c, discount=d)
+
+
+@case("Restaurant.from_sizes, then seat", grid=[(3.0, 0.25)])
+def _(n, c, d):
+    sizes = rng.integers(1, 9, n)
+    new = ours(crp.Restaurant.from_sizes, sizes, c=c, d=d)
+    return lambda: new().seat(), lambda: plain.fenwick_of(sizes, d)
+
+
+@case("Restaurant.seat_given, then leave", grid=[(3.0, 0.25)])
+def _(n, c, d):
+    r, log_liks = occupied(n, c, d), rng.normal(size=n + 1)
+    step = partial(plain.gibbs_step, r.counts, log_liks, c, d, rng)
+    return lambda: r.leave(r.seat_given(log_liks)), step
+
+
+@case("Restaurant.probabilities and cumulative", grid=[(3.0, 0.25)])
+def _(n, c, d):
+    r = occupied(n, c, d)
+    chances = partial(plain.probabilities, r.counts, c, d)
+    return lambda: (r.probabilities, r.cumulative), lambda: chances().cumsum()
+
+
+@case("open_table, seat_at, leave and a Table view", grid=[(3.0, 0.25)], power=0)
+def _(n, c, d):
+    r = occupied(n, c, d)
+    return lambda: (r.leave(r.open_table()), r.seat_at(1), r.leave(1), r[1].probability), list
+
+
+@case("poisson_arrivals", grid=[(1, 0)])
+def _(n, c, d):
+    return partial(crp.poisson_arrivals, n, 1, rng=rng), partial(plain.arrivals, n, 1, rng)
+
+
+@case("stick_breaking")
+def _(n, c, d):
+    return ours(crp.stick_breaking, n, c=c, d=d), partial(plain.sticks, (n,), c, d, rng)
+
+
+@case("DirichletProcessSample.sample")
+def _(n, c, d):
+    def lazily():
+        picks, sticks = plain.lazy_sticks(n, c, d, rng)
+        return NORMAL.rvs(sticks, random_state=rng)[picks]
+
+    return lambda: ours(crp.DirichletProcessSample, NORMAL, c=c, d=d)().sample(n), lazily
+
+
+@case("memoize, one call among n keys", sizes=(10, 1000, 10**4), grid=[(3.0, 0.25)], power=0)
+def _(n, c, d):
+    dish = ours(crp.memoize, c=c, d=d)()(lambda key: rng.random())
+    for key in range(n):
+        dish(key)
+    return partial(dish, 5), list
+
+
+@case("indian_buffet", sizes=(10, 500, 5000), grid=[(c, d) for c, d in GRID if d >= 0])
+def _(n, c, d):
+    return ours(crp.indian_buffet, n, mass=4, c=c, d=d), partial(plain.buffet, n, 4, c, d, rng)
+
+
+def binary_jobs(n, c, d, options, plain_ways):
+    """The plain way is charged for starting a process too, since ours cannot avoid that."""
+    start = partial(subprocess.run, stdout=subprocess.DEVNULL, check=True)
+    words = [BINARY, "1", str(c), str(d), str(n), *options]
+    charged = [lambda way=way: (start([BINARY, "--version"]), way()) for way in plain_ways]
+    return partial(start, words), *charged
+
+
+@case("the binary")
+def _(n, c, d):
+    def listing(seat):
+        return "".join(f"T{k:02d}:{size}|" for k, size in enumerate(np.bincount(seat()).tolist()))
+
+    return binary_jobs(n, c, d, [], [partial(listing, seat) for seat in dice_rolls(n, c, d)])
+
+
+@case("the binary, CSV", sizes=(10, 10**4, 10**5))
+def _(n, c, d):
+    def csv():
+        tables = plain.fenwick(n, c, d, rng)
+        opened = np.diff(np.maximum.accumulate(tables), prepend=0)
+        pd.DataFrame({"t": tables, "r": rng.random(n), "o": opened}).to_csv(io.StringIO())
+
+    return binary_jobs(n, c, d, ["--format=csv"], [csv])
+
+
+@case("the binary, trace", sizes=(10, 100, 1000), power=2)
+def _(n, c, d):
+    def lines():
+        return [("{:.6f} " * len(s[1])).format(*s[1].tolist()) for s in plain.trace(n, c, d, rng)]
+
+    return binary_jobs(n, c, d, ["--trace"], [lines])
+
+
+def measure(report, name, make, sizes, grid, power):
+    slowest, steepest = (-np.inf,), (-np.inf,)
+    for c, d in grid:
+        times = []
+        for n in sizes:
+            mine, *others = race(*make(n, c, d), rounds=5)
+            times.append(mine)
+            where = f"{duration(mine)} against {duration(min(others))}, at n = {n:,}, ({c:g}, {d:g})"
+            slowest = max(slowest, (mine / (min(others) + ALLOWANCE), where))
+            if os.environ.get("CRP_VERBOSE"):
+                print(f"  {name}: {mine / (min(others) + ALLOWANCE):.2f}, {where}")
+        steepest = max(steepest, (times[2] / times[1], f"at ({c:g}, {d:g})"))
+    report.at_most(f"{name}: times as long", slowest[0], 1, slowest[1])
+    # Twice the job's own growth leaves room for log K and for outgrowing a cache.
+    report.at_most(f"{name}: growth at ten times n", steepest[0], 2 * 10**power, steepest[1])
+
+
+def run(report):
+    report.section("Every function against the plain way plus 10 µs: the worst cell of each")
+    for name, details in CASES.items():
+        if os.environ.get("CRP_CASE", "") in name:
+            measure(report, name, *details)
