@@ -13,6 +13,7 @@ GROUPS = [
     "sticks",
     "wide",
     "laws",
+    "mixture",
 ]
 
 

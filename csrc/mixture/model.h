@@ -39,10 +39,10 @@ crp_status crp_prior_predict(const crp_prior *prior, const double *shared, const
 /* python: end */
 
 /* Rows are scored this many at a time, one to each vector lane. */
-#define CRP_LANES 16
+#define CRP_LANES 32
 
 /* Left to itself, GCC unrolls so short a loop whole and then fails to vectorise it. */
-#define CRP_EACH(lane) _Pragma("GCC unroll 8") for (int lane = 0; lane < CRP_LANES; lane++)
+#define CRP_EACH(lane) _Pragma("GCC unroll 16") for (int lane = 0; lane < CRP_LANES; lane++)
 
 /* The label of no cluster at all. */
 #define CRP_NO_LABEL (-1)

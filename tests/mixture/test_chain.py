@@ -76,7 +76,7 @@ def expected_tables(n, concentration, discount):
 
 def geweke(prior, believed, discount):
     """Alternate new rows with one iteration; the state must then follow the prior. In errors."""
-    n, rng = 18, np.random.default_rng(0)  # more rows than one block holds
+    n, rng = 36, np.random.default_rng(0)  # more rows than one block holds
     rows, trace = np.zeros((n, 2)), []
     chain = seated(rows, believed, discount=discount)
     for _ in range(12_000):

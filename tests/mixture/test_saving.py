@@ -34,7 +34,7 @@ def test_an_unfitted_pickle():
 
 
 def test_format_1_still_opens():
-    saved = Path(__file__).with_name("mixture-format-1.pickle").read_bytes()
+    saved = (Path(__file__).parents[1] / "saved/mixture-format-1.pickle").read_bytes()
     mixture, rows, densities = pickle.loads(saved)
     np.testing.assert_allclose(mixture.score_samples(rows), densities, rtol=1e-9)
     assert (mixture.predict(rows) == mixture.labels_).all()
