@@ -75,9 +75,9 @@ def test_the_density_integrates_to_one_in_the_datas_units(kind):
 @pytest.mark.parametrize("slope", [0, -3])
 def test_the_density_integrates_to_one_across_a_redundant_column(slope):
     mixture = fit(np.c_[IRIS[:, 2], 2 + slope * IRIS[:, 2]])
-    xs, offsets = np.linspace(-4, 12, 200), np.linspace(-4e-4, 4e-4, 101)
+    xs, offsets = np.linspace(-4, 12, 200), np.linspace(-4e-4, 4e-4, 201)
     grid = np.array([[x, 2 + slope * x + offset] for x in xs for offset in offsets])
-    density = np.exp(mixture.score_samples(grid)).reshape(200, 101)
+    density = np.exp(mixture.score_samples(grid)).reshape(200, 201)
     total = integrate.trapezoid(integrate.trapezoid(density, offsets), xs)
     assert total == pytest.approx(1, abs=0.005)
 

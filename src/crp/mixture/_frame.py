@@ -60,10 +60,12 @@ class Frame:
     def log_remainder(self, rows: Floats) -> Floats | float:
         """What turns a log density of the kept columns into one of whole rows in their units."""
         dropped = len(self.centre) - len(self.kept)
-        constant = -np.log(self.scale).sum() - dropped * math.log(THINNEST * math.sqrt(math.tau))
+        constant = -np.log(self.scale).sum() - dropped * math.log(THINNEST * 8 / 3)
         if not dropped:
             return float(constant)
-        return np.asarray(constant - (self.misfit(rows) ** 2).sum(axis=1) / (2 * THINNEST**2))
+        # Student's t with 4 degrees: one row that breaks a relation must not swamp a mean score.
+        tails = np.log1p((self.misfit(rows) / THINNEST) ** 2 / 4)
+        return np.asarray(constant - 2.5 * tails.sum(axis=1))
 
     def restore_means(self, means: Floats) -> Floats:
         return np.asarray(self.centre + self.scale * (means @ self.loadings))
@@ -162,6 +164,6 @@ def framed(
     frame = _fit_frame(X, X[order[: max(2**17 // d, 3 * d if full else 0, 200)]], full, stop)
     rows = np.empty((n, len(frame.kept)))
     for block in blocks(n, d, stop):
-        rows[block] = frame.keep(frame.standardise(X.take(order[block], axis=0), FARTHEST))
+        rows[block] = frame.keep(frame.standardise(X[order[block]], FARTHEST))
         rows[block] += frame.blur * rng.standard_normal(rows[block].shape)
     return frame, rows
