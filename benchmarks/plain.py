@@ -156,6 +156,7 @@ def fenwick_of(sizes, discount):
         if sizes[table - 1] < 1:
             raise ValueError
         tree[table] += sizes[table - 1] - discount
-        if (parent := table + (table & -table)) < len(tree):
+        parent = table + (table & -table)
+        if parent < len(tree):
             tree[parent] += tree[table]
     return sizes.copy(), tree

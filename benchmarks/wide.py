@@ -2,7 +2,7 @@
 
 Each case takes a size, a concentration and a discount, and returns our job and then the plain
 ones, of which the fastest counts. It returns nothing where it does not apply. The report has each
-case's worst cell; set CRP_VERBOSE=1 to see them all.
+case's worst cell. With CRP_CASE set, only the cases whose names contain it run.
 """
 
 import io
@@ -186,15 +186,15 @@ def _(n, c, d):
 def measure(report, name, make, sizes, grid, power):
     slowest, steepest = (-np.inf,), (-np.inf,)
     for c, d in grid:
-        times = []
+        mine, theirs = [], []
         for n in sizes:
-            mine, *others = race(*make(n, c, d), rounds=5)
-            times.append(mine)
-            where = f"{duration(mine)} against {duration(min(others))}, at n = {n:,}, ({c:g}, {d:g})"
-            slowest = max(slowest, (mine / (min(others) + ALLOWANCE), where))
-            if os.environ.get("CRP_VERBOSE"):
-                print(f"  {name}: {mine / (min(others) + ALLOWANCE):.2f}, {where}")
-        steepest = max(steepest, (times[2] / times[1], f"at ({c:g}, {d:g})"))
+            first, *others = race(*make(n, c, d), rounds=7)
+            mine.append(first)
+            theirs.append(min(others))
+            where = f"{duration(first)} against {duration(min(others))}, n = {n:,}, ({c:g}, {d:g})"
+            slowest = max(slowest, (first / (min(others) + ALLOWANCE), where))
+        where = f"the plain way: {theirs[2] / theirs[1]:.3g}, ({c:g}, {d:g})"
+        steepest = max(steepest, (mine[2] / mine[1], where))
     report.at_most(f"{name}: times as long", slowest[0], 1, slowest[1])
     # Twice the job's own growth leaves room for log K and for outgrowing a cache.
     report.at_most(f"{name}: growth at ten times n", steepest[0], 2 * 10**power, steepest[1])

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "grow.h"
+
 /* The bytes of a level in a line with room for `tables`. */
 static size_t level_bytes(int64_t tables, int level) {
     int bits = CRP_FAN_BITS * (level + 1);
@@ -11,28 +13,36 @@ static size_t level_bytes(int64_t tables, int level) {
     return needed ? (size_t)(((tables - 1) >> bits) + 1) * sizeof(crp_node) : 0;
 }
 
-crp_status crp_line_reserve(crp_line *line, int64_t tables, crp_error *error) {
+crp_status crp_line_allocate(crp_line *line, int64_t tables, crp_error *error) {
     if (tables <= line->room)
         return CRP_OK;
     for (int level = 0; level < CRP_LEVELS; level++) {
-        size_t kept = level_bytes(line->room, level), bytes = level_bytes(tables, level);
-        if (bytes == kept)
+        size_t kept = level_bytes(line->ready, level), bytes = level_bytes(tables, level);
+        if (bytes == level_bytes(line->room, level))
             continue;
         /* realloc moves large blocks without touching them, which aligned_alloc cannot do. */
         const size_t alignment = _Alignof(crp_node);
         size_t old_gap = (uintptr_t)line->levels[level] - (uintptr_t)line->blocks[level];
-        char *block = realloc(line->blocks[level], bytes + alignment);
+        char *block = crp_reallocate(line->blocks[level], bytes + alignment);
         if (!block)
             return crp_fail(error, CRP_NO_MEMORY, "no memory for %" PRId64 " tables", tables);
         size_t gap = -(uintptr_t)block % alignment;
         if (gap != old_gap)
             memmove(block + gap, block + old_gap, kept);
-        memset(block + gap + kept, 0, bytes - kept);
         line->blocks[level] = block;
         line->levels[level] = (crp_node *)(block + gap);
     }
     line->room = tables;
     return CRP_OK;
+}
+
+void crp_line_clear(crp_line *line, int64_t tables) {
+    for (int level = 0; level < CRP_LEVELS; level++) {
+        size_t kept = level_bytes(line->ready, level), bytes = level_bytes(tables, level);
+        if (bytes > kept)
+            memset((char *)line->levels[level] + kept, 0, bytes - kept);
+    }
+    line->ready = tables;
 }
 
 void crp_line_free(crp_line *line) {

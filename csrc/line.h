@@ -42,7 +42,8 @@ typedef struct {
     char *blocks[CRP_LEVELS]; /* the allocations within which the levels are aligned */
     crp_spot root;
     crp_counts total;
-    int64_t room; /* tables allocated for */
+    int64_t room;  /* the tables allocated for */
+    int64_t ready; /* and those of them whose nodes have been cleared */
 } crp_line;
 
 /* What turns counts into weight. */
@@ -62,8 +63,9 @@ CRP_INLINE double crp_line_point(crp_scale scale, crp_counts counts) {
     return CRP_LINE_POINT(scale, counts.joiners, counts.tables);
 }
 
-/* Makes room for the tables up to number `tables`. */
-crp_status crp_line_reserve(crp_line *line, int64_t tables, crp_error *error);
+/* Both are for the tables up to number `tables`. Room costs no memory until it is cleared. */
+crp_status crp_line_allocate(crp_line *line, int64_t tables, crp_error *error);
+void crp_line_clear(crp_line *line, int64_t tables);
 void crp_line_free(crp_line *line);
 
 /* Moves the root one level up, or as far down as it can go. */
@@ -88,12 +90,12 @@ CRP_INLINE void crp_node_add(double *restrict counts, int child, double change) 
         counts[i] += change * after[i];
 }
 
-/* Adds to the counts of a table for which room was reserved. */
-CRP_INLINE void crp_line_add(crp_line *line, int64_t table, double joiners, double tables) {
-    int64_t place = table - 1;
-    while (place >> CRP_FAN_BITS * (line->root.level + 1) != line->root.place)
+/* Adds to the counts under a node, or of a table (level -1), in every node above it. */
+CRP_INLINE void crp_line_add_under(crp_line *line, crp_spot spot, double joiners, double tables) {
+    int64_t place = spot.place;
+    while (place >> CRP_FAN_BITS * (line->root.level - spot.level) != line->root.place)
         crp_line_raise_root(line);
-    for (int level = 0; level <= line->root.level; level++) {
+    for (int level = spot.level + 1; level <= line->root.level; level++) {
         int child = (int)(place & (CRP_FAN - 1));
         place >>= CRP_FAN_BITS;
         crp_node *node = &line->levels[level][place];
@@ -104,6 +106,11 @@ CRP_INLINE void crp_line_add(crp_line *line, int64_t table, double joiners, doub
     }
     line->total.joiners += joiners;
     line->total.tables += tables;
+}
+
+/* Adds to the counts of a table whose nodes are ready. */
+CRP_INLINE void crp_line_add(crp_line *line, int64_t table, double joiners, double tables) {
+    crp_line_add_under(line, (crp_spot){-1, table - 1}, joiners, tables);
 }
 
 /* Finds the last child of a node that starts at or before `point`, given the counts `before` the

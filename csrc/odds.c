@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "decay.h"
+
 static double weight(const crp_restaurant *restaurant, crp_scale scale, int64_t table) {
     if (table > restaurant->highest)
         return 0;
@@ -60,6 +62,12 @@ static crp_status find_peak(const crp_restaurant *restaurant, const double *log_
     return CRP_OK;
 }
 
+CRP_INLINE void unlog_body(double *values, int64_t n, double peak) {
+    for (int64_t k = 0; k < n; k++)
+        values[k] = crp_decay(peak - values[k]).left;
+}
+CRP_VECTORISE(unlog, unlog_body, (double *values, int64_t n, double peak), (values, n, peak))
+
 crp_status crp_restaurant_seat_given(crp_restaurant *restaurant, double *log_likelihoods, int64_t n,
                                      int64_t *table, crp_error *error) {
     if (n != restaurant->highest + 1)
@@ -74,10 +82,11 @@ crp_status crp_restaurant_seat_given(crp_restaurant *restaurant, double *log_lik
 
     crp_scale scale = crp_restaurant_scale(restaurant);
     double *line = log_likelihoods, total = 0;
+    unlog(restaurant->twister.path, line, n, peak);
     int64_t last = 0;
     for (int64_t k = 0; k < n; k++) {
         double prior = weight(restaurant, scale, k);
-        double posterior = prior > 0 ? prior * exp(log_likelihoods[k] - peak) : 0;
+        double posterior = prior > 0 ? prior * line[k] : 0;
         line[k] = total += posterior;
         last = posterior > 0 ? k : last;
     }

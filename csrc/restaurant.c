@@ -5,7 +5,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LARGEST_STEP = 1 << 20 };
+#include "grow.h"
+
+enum { CLEARED_AHEAD = 1024 };
+
+static int64_t least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
 
 crp_status crp_restaurant_init(crp_restaurant *restaurant, const crp_process *process,
                                int64_t max_tables, int64_t capacity, crp_error *error) {
@@ -23,21 +29,27 @@ void crp_restaurant_free(crp_restaurant *restaurant) {
     *restaurant = (crp_restaurant){0};
 }
 
-crp_status crp_restaurant_grow(crp_restaurant *restaurant, int64_t needed, crp_error *error) {
+crp_status crp_restaurant_allocate(crp_restaurant *restaurant, int64_t needed, crp_error *error) {
     int64_t room = restaurant->line.room;
-    /* Doubling stops at a step that takes milliseconds to clear, so that Ctrl-C is heard. */
-    room += room < LARGEST_STEP ? room : LARGEST_STEP;
-    room = room > needed ? room : needed;
-    room = room < restaurant->max_tables ? room : restaurant->max_tables;
-    crp_table *tables = realloc(restaurant->tables, (size_t)(room + 1) * sizeof *tables);
+    if (needed <= room || room == restaurant->max_tables)
+        return CRP_OK;
+    room = least(needed > 2 * room ? needed : 2 * room, restaurant->max_tables);
+    crp_table *tables = crp_reallocate(restaurant->tables, (size_t)(room + 1) * sizeof *tables);
     if (tables)
         restaurant->tables = tables;
-    int32_t *numbers = realloc(restaurant->vacancies.numbers, (size_t)room * sizeof *numbers);
+    int32_t *numbers =
+        crp_reallocate(restaurant->vacancies.numbers, (size_t)room * sizeof *numbers);
     if (numbers)
         restaurant->vacancies.numbers = numbers;
     if (!tables || !numbers)
         return crp_fail(error, CRP_NO_MEMORY, "no memory for %" PRId64 " tables", room);
-    return crp_line_reserve(&restaurant->line, room, error);
+    return crp_line_allocate(&restaurant->line, room, error);
+}
+
+crp_status crp_restaurant_grow(crp_restaurant *restaurant, int64_t needed, crp_error *error) {
+    CRP_TRY(crp_restaurant_allocate(restaurant, needed, error));
+    crp_line_clear(&restaurant->line, least(needed + CLEARED_AHEAD, restaurant->line.room));
+    return CRP_OK;
 }
 
 /* On the dice roll's vector path: narrower stores would stall its wide loads. */
@@ -56,8 +68,6 @@ CRP_INLINE void change(crp_restaurant *restaurant, int64_t table, int64_t size, 
     crp_counts after = crp_restaurant_counts(restaurant, table);
     add_to_line(restaurant->twister.path, &restaurant->line, table, after.joiners - before.joiners,
                 after.tables - before.tables);
-    if (size > 0 && table > restaurant->highest)
-        restaurant->highest = table;
     while (restaurant->highest > 0 && restaurant->tables[restaurant->highest].size == 0)
         restaurant->highest--;
 }
@@ -97,24 +107,33 @@ static crp_status check_customer_count(const crp_restaurant *restaurant, int64_t
     return CRP_OK;
 }
 
-crp_status crp_restaurant_furnish(crp_restaurant *restaurant, const crp_table *tables, int64_t n,
-                                  crp_error *error) {
+crp_status crp_restaurant_furnish(crp_restaurant *restaurant, const int64_t *sizes,
+                                  const int64_t *capacities, int64_t n, crp_error *error) {
     if (n > restaurant->max_tables - restaurant->known)
         return crp_fail(error, CRP_INVALID,
                         "max_tables is %" PRId64 ", too few for the tables that were given",
                         restaurant->max_tables);
     CRP_TRY(crp_restaurant_reserve(restaurant, n, error));
-    for (const crp_table *entry = tables; entry < tables + n; entry++) {
-        int64_t table = restaurant->known + 1;
-        CRP_TRY(check_fits(table, entry->size, entry->capacity, error));
-        CRP_TRY(check_customer_count(restaurant, entry->size, error));
-        CRP_TRY(check_table_count(&restaurant->process, restaurant->n_tables + (entry->size > 0),
-                                  error));
-        restaurant->tables[++restaurant->known] = (crp_table){0};
-        change(restaurant, table, entry->size, entry->capacity, entry->closed);
-        if (entry->size == 0)
-            crp_vacancies_add(&restaurant->vacancies, table);
+    int64_t first = restaurant->known + 1, highest = restaurant->highest;
+    int64_t customers = 0, occupied = 0;
+    for (int64_t i = 0; i < n; i++) {
+        crp_table entry = {sizes[i], capacities ? capacities[i] : restaurant->capacity, false};
+        CRP_TRY(check_fits(first + i, entry.size, entry.capacity, error));
+        CRP_TRY(check_customer_count(restaurant, customers += entry.size, error));
+        restaurant->tables[first + i] = entry;
+        occupied += entry.size > 0;
+        highest = entry.size > 0 ? first + i : highest;
     }
+    CRP_TRY(check_table_count(&restaurant->process, restaurant->n_tables + occupied, error));
+
+    restaurant->known += n;
+    restaurant->highest = highest;
+    restaurant->n_tables += occupied;
+    restaurant->n_customers += customers;
+    crp_restaurant_enlist(restaurant, first);
+    for (int64_t table = first; occupied < n && table <= restaurant->known; table++)
+        if (restaurant->tables[table].size == 0)
+            crp_vacancies_add(&restaurant->vacancies, table);
     return CRP_OK;
 }
 
@@ -209,4 +228,11 @@ crp_status crp_restaurant_check_room(const crp_restaurant *restaurant, int64_t n
     return crp_fail(error, CRP_FULL,
                     "the restaurant is full: it has room for %" PRId64 " more, not %" PRId64,
                     seats + to_come * restaurant->capacity, n);
+}
+
+double crp_restaurant_forecast(const crp_restaurant *restaurant, int64_t n) {
+    double uncapped = crp_process_forecast(&restaurant->process, (double)restaurant->n_customers,
+                                           (double)restaurant->n_tables, (double)n);
+    return fmin(fmax(uncapped, (double)(n / restaurant->capacity)),
+                (double)tables_to_come(restaurant));
 }

@@ -40,9 +40,10 @@ crp_status crp_restaurant_init(crp_restaurant *restaurant, const crp_process *pr
                                int64_t max_tables, int64_t capacity, crp_error *error);
 void crp_restaurant_free(crp_restaurant *restaurant);
 
-/* Gives the next n numbers to these tables, occupied or not: a floor plan, or a saved state. */
-crp_status crp_restaurant_furnish(crp_restaurant *restaurant, const crp_table *tables, int64_t n,
-                                  crp_error *error);
+/* Gives the next n numbers to tables of these sizes, 0 too: a floor plan, or a saved state.
+ * `capacities` may be NULL. On failure the restaurant is unchanged. */
+crp_status crp_restaurant_furnish(crp_restaurant *restaurant, const int64_t *sizes,
+                                  const int64_t *capacities, int64_t n, crp_error *error);
 
 /* Changes without a roll. Table 0 stands for a new table in `place`, which sets it to the number
  * that it got, and for the notional table in `set_closed`. */
@@ -60,6 +61,12 @@ static inline bool crp_restaurant_is_open(const crp_restaurant *restaurant, int6
 
 /* Fails with CRP_FULL unless n more customers fit, however the dice fall. */
 crp_status crp_restaurant_check_room(const crp_restaurant *restaurant, int64_t n, crp_error *error);
+
+/* About how many tables n more customers open, caps included. */
+double crp_restaurant_forecast(const crp_restaurant *restaurant, int64_t n);
+
+/* Allocates for the tables up to this number at once, which spares a large job from moving them. */
+crp_status crp_restaurant_allocate(crp_restaurant *restaurant, int64_t tables, crp_error *error);
 
 /* dice.c. Seats n customers by one roll each; `rolls` may be NULL. If they do not all fit, nobody
  * is seated. If memory runs out, those before stay seated. */
@@ -86,8 +93,8 @@ crp_status crp_restaurant_grow(crp_restaurant *restaurant, int64_t needed, crp_e
 /* Makes room for n more new tables, so that opening them cannot fail. */
 CRP_INLINE crp_status crp_restaurant_reserve(crp_restaurant *restaurant, int64_t n,
                                              crp_error *error) {
-    int64_t needed = restaurant->known + n, room = restaurant->line.room;
-    if (needed <= room || room >= restaurant->max_tables)
+    int64_t needed = restaurant->known + n, ready = restaurant->line.ready;
+    if (needed <= ready || ready == restaurant->max_tables)
         return CRP_OK;
     return crp_restaurant_grow(restaurant, needed, error);
 }
@@ -134,6 +141,25 @@ CRP_INLINE int64_t crp_restaurant_open(crp_restaurant *restaurant) {
     restaurant->n_tables++;
     restaurant->n_customers++;
     return table;
+}
+
+/* Puts on the line the tables from number `first` on, which are in the array but not yet counted.
+ * It works a whole node at a time. */
+CRP_INLINE void crp_restaurant_enlist(crp_restaurant *restaurant, int64_t first) {
+    for (int64_t table = first; table <= restaurant->known;) {
+        crp_spot spot = {0, (table - 1) / CRP_FAN};
+        crp_node *node = crp_line_node(&restaurant->line, spot);
+        int64_t joiners = 0, tables = 0;
+        for (int child = (int)((table - 1) % CRP_FAN); child < CRP_FAN; child++, table++) {
+            node->joiners[child] += (double)joiners;
+            node->tables[child] += (double)tables;
+            if (table <= restaurant->known && crp_restaurant_is_open(restaurant, table)) {
+                joiners += restaurant->tables[table].size - 1;
+                tables++;
+            }
+        }
+        crp_line_add_under(&restaurant->line, spot, (double)joiners, (double)tables);
+    }
 }
 
 /* Takes off the line a table that a joiner has just filled. */

@@ -77,6 +77,11 @@ void crp_twister_refill(crp_twister *twister) {
     twister->used = 0;
 }
 
+uint64_t crp_twister_pair_slowly(crp_twister *twister) {
+    uint32_t first = crp_twister_word(twister);
+    return first | (uint64_t)crp_twister_word(twister) << 32;
+}
+
 crp_status crp_twister_restore(crp_twister *twister, const uint32_t *state, int64_t used,
                                crp_error *error) {
     uint32_t any_bit = state[0] & 0x80000000u;

@@ -33,6 +33,7 @@ void crp_twister_rolls(crp_twister *twister, double *rolls, int64_t n);
 /* python: end */
 
 void crp_twister_refill(crp_twister *twister);
+uint64_t crp_twister_pair_slowly(crp_twister *twister);
 
 static inline uint32_t crp_twister_word(crp_twister *twister) {
     if (twister->used == CRP_TWISTER_WORDS)
@@ -45,9 +46,18 @@ CRP_INLINE double crp_twister_join(uint32_t first, uint32_t second) {
     return ((int32_t)(first >> 5) * 0x1p26 + (int32_t)(second >> 6)) * 0x1p-53;
 }
 
+/* Two words, the first in the low half. */
+static inline uint64_t crp_twister_pair(crp_twister *twister) {
+    int used = twister->used;
+    if (used > CRP_TWISTER_WORDS - 2)
+        return crp_twister_pair_slowly(twister);
+    twister->used = used + 2;
+    return twister->words[used] | (uint64_t)twister->words[used + 1] << 32;
+}
+
 static inline double crp_twister_roll(crp_twister *twister) {
-    uint32_t first = crp_twister_word(twister);
-    return crp_twister_join(first, crp_twister_word(twister));
+    uint64_t pair = crp_twister_pair(twister);
+    return crp_twister_join((uint32_t)pair, (uint32_t)(pair >> 32));
 }
 
 #endif

@@ -22,7 +22,9 @@ def rigged(restaurant, word):
     return restaurant
 
 
-@pytest.mark.parametrize(("c", "d"), [*GRID, (100, 0), (2000, 0.1), (-0.5, 0.5), (20, -0.5)])
+@pytest.mark.parametrize(
+    ("c", "d"), [*GRID, (100, 0), (2000, 0.1), (-0.5, 0.5), (20, -0.5), (3e4, 0.5), (1e4, -0.5)]
+)
 def test_it_equals_the_twin_on_every_path(c, d, on_each_path):
     twin = Twin(7, c, d)
     expected = [twin.seat() for _ in range(2500)]
@@ -41,8 +43,8 @@ def test_it_equals_the_twin_at_each_depth_and_with_huge_counts(tables, head):
     assert r.counts.tolist() == twin.counts()
 
 
-@pytest.mark.parametrize("capacity", [None, 4, 300])
-@pytest.mark.parametrize(("c", "d"), [(1, 0), (100, 0), (1, 0.5), (10, 0.8)])
+@pytest.mark.parametrize("capacity", [None, 1, 4, 300])
+@pytest.mark.parametrize(("c", "d"), [(1, 0), (100, 0), (1, 0.5), (10, 0.8), (1e6, 0.9)])
 def test_splitting_the_calls_changes_nothing(c, d, capacity, on_each_path):
     def new():
         return crp.Restaurant(concentration=c, discount=d, capacity=capacity, rng=5)

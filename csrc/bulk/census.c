@@ -1,5 +1,6 @@
 #include "census.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "grow.h"
@@ -56,7 +57,8 @@ static crp_status seat_customers(crp_census *census, crp_twister *twister, int n
                                  crp_error *error) {
     crp_copier *copier = &census->copier;
     CRP_GROW(census->labels, census->labels_room, copier->seated + census->standing, error);
-    CRP_GROW(census->sizes, census->sizes_room, census->n_sizes + n, error);
+    /* Room for everyone to open a table costs nothing until they do, and spares later moves. */
+    CRP_GROW(census->sizes, census->sizes_room, census->n_sizes + census->standing, error);
     const int32_t *labels = census->labels + copier->seated;
     crp_copier_seat(copier, twister, census->labels, n);
     int64_t opened = copier->tables - census->tables;
@@ -69,21 +71,49 @@ static crp_status seat_customers(crp_census *census, crp_twister *twister, int n
     return CRP_OK;
 }
 
-/* To count tables it is enough to know who opens one. */
-static void count_customers(crp_census *census, crp_twister *twister, int n) {
-    const crp_process process = census->copier.process;
-    int64_t seated = census->copier.seated, tables = census->tables - census->copier.earlier;
-    census->copier.seated += n;
-    if (seated == 0)
-        seated++, tables++, n--;
-    double rolls[PARTY];
-    crp_twister_rolls(twister, rolls, n);
-    for (int i = 0; i < n; i++) {
-        double point = rolls[i] * (process.concentration + (double)(seated + i));
-        tables += point < (process.discount == 0 ? process.concentration
-                                                 : crp_process_notional(&process, (double)tables));
+/* To count tables it is enough to know who opens one: whoever rolls below the notional weight.
+ * Each table moves that weight by the discount, so a roll becomes a bar, in tables, that the
+ * party's own openings must have cleared. Only a sum of small whole numbers is left to do in turn.
+ */
+CRP_INLINE void set_bars_body(const crp_process *process, int64_t seated, int64_t tables,
+                              const double *restrict rolls, int n, int32_t *restrict bars) {
+    double total = process->concentration + (double)seated, step = fabs(process->discount);
+    double notional = crp_process_notional(process, (double)tables);
+    /* The last possible table must close the door exactly, not within rounding. */
+    double lowest = process->most_tables - (double)tables < PARTY
+                        ? (double)tables - process->most_tables
+                        : -PARTY;
+    for (int j = 0; j < n; j++) {
+        double bar = (rolls[j] * (total + j) - notional) / step;
+        bar = bar < PARTY ? bar : PARTY; /* 0 / 0 too */
+        bar = bar > lowest ? bar : lowest;
+        bars[j] = (int32_t)bar - (bar < (int32_t)bar);
     }
-    census->tables = census->copier.earlier + tables;
+}
+CRP_VECTORISE(set_bars, set_bars_body,
+              (const crp_process *process, int64_t seated, int64_t tables,
+               const double *restrict rolls, int n, int32_t *restrict bars),
+              (process, seated, tables, rolls, n, bars))
+
+static void count_customers(crp_census *census, crp_twister *twister, int n) {
+    crp_copier *rest = &census->copier;
+    if (rest->seated == 0) {
+        rest->seated++, census->tables++;
+        n--;
+    }
+    double rolls[PARTY];
+    int32_t bars[PARTY], opened = 0;
+    crp_twister_rolls(twister, rolls, n);
+    set_bars(twister->path, &rest->process, rest->seated, census->tables - rest->earlier, rolls, n,
+             bars);
+    if (rest->process.discount < 0)
+        for (int j = 0; j < n; j++)
+            opened += opened < -bars[j];
+    else
+        for (int j = 0; j < n; j++)
+            opened += opened > bars[j];
+    rest->seated += n;
+    census->tables += opened;
 }
 
 /* Does a little of the present draw, and adds the work to *work. */
@@ -131,6 +161,12 @@ crp_status crp_census_run(crp_census *census, crp_twister *twister, crp_error *e
         }
     }
     return CRP_PAUSED;
+}
+
+void crp_census_trim(crp_census *census) {
+    free(census->labels);
+    census->labels = NULL;
+    census->labels_room = 0;
 }
 
 void crp_census_free(crp_census *census) {

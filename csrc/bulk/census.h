@@ -36,6 +36,9 @@ typedef struct {
 
 /* Pauses. */
 crp_status crp_census_run(crp_census *census, crp_twister *twister, crp_error *error);
+
+/* Frees the working memory of a finished census, and keeps the sizes. */
+void crp_census_trim(crp_census *census);
 void crp_census_free(crp_census *census);
 /* python: end */
 

@@ -11,75 +11,120 @@ crp_copier crp_copier_after(const crp_process *process, int32_t earlier) {
     return copier;
 }
 
+/* What a party's rolls decide before any label is read, so that the reads can overlap. Customer j
+ * wants the table (labels[sources[j]] & masks[j]) | picks[j], and opens a new one if that number
+ * is not yet in use. */
+typedef struct {
+    int32_t sources[PARTY], masks[PARTY], picks[PARTY];
+} aims;
+
 /* After i customers the line is i + concentration long. Each customer has a stretch of length 1,
  * the latest first, and the first customer has all the rest. Whoever opened a table keeps only
- * 1 - discount of their stretch; a roll past that opens a new table. So a roll says whom to copy
- * and whether to keep their mark before any label is read, and the reads can overlap. */
-CRP_INLINE void aim_body(const crp_process *process, const double *restrict rolls, int32_t seated,
-                         int n, int32_t *restrict sources, int32_t *restrict masks) {
-    double concentration = process->concentration, opener = 1 - process->discount;
-    for (int j = 0; j < n; j++) {
-        double last = seated + j - 1, point = rolls[j] * (last + 1 + concentration);
-        int32_t stretch = (int32_t)(point < last ? point : last);
-        sources[j] = seated + j - 1 - stretch;
-        masks[j] = point - stretch >= opener ? ~0 : ~CRP_MARK;
-    }
+ * 1 - discount of their stretch: past that their mark is kept, which makes the number too large. */
+CRP_INLINE void aim_at_customer(const crp_process *process, double roll, int32_t i,
+                                aims *restrict party, int j) {
+    double point = roll * (i + process->concentration);
+    int32_t stretch = (int32_t)(point < i - 1 ? point : i - 1);
+    party->sources[j] = i - 1 - stretch;
+    party->masks[j] = point - stretch >= 1 - process->discount ? ~0 : ~CRP_MARK;
+    party->picks[j] = 0;
+}
+
+/* A negative discount adds weight instead: after the customers' stretches, the line has one of
+ * length |discount| for each of the possible tables, open or not. */
+CRP_INLINE void aim_at_customer_or_table(const crp_process *process, int32_t earlier, double roll,
+                                         int32_t i, aims *restrict party, int j) {
+    double point = roll * (i + process->concentration);
+    double table = earlier + 1 + (point < i ? 0 : point - i) / -process->discount;
+    double last = earlier + process->most_tables;
+    last = last < INT32_MAX ? last : INT32_MAX;
+    party->sources[j] = (int32_t)(point < i ? point : 0);
+    party->masks[j] = point < i ? ~CRP_MARK : 0;
+    party->picks[j] = (int32_t)(table < last ? table : last) & -(party->masks[j] == 0);
+}
+
+/* Customer j of the party comes after seated + j * step others. */
+CRP_INLINE void aim_body(const crp_copier *copier, const double *restrict rolls, int step, int n,
+                         aims *restrict party) {
+    const crp_process process = copier->process;
+    int32_t seated = (int32_t)copier->seated, earlier = copier->earlier;
+    if (process.discount < 0)
+        for (int j = 0; j < n; j++)
+            aim_at_customer_or_table(&process, earlier, rolls[j], seated + j * step, party, j);
+    else
+        for (int j = 0; j < n; j++)
+            aim_at_customer(&process, rolls[j], seated + j * step, party, j);
 }
 CRP_VECTORISE(aim, aim_body,
-              (const crp_process *process, const double *restrict rolls, int32_t seated, int n,
-               int32_t *restrict sources, int32_t *restrict masks),
-              (process, rolls, seated, n, sources, masks))
+              (const crp_copier *copier, const double *restrict rolls, int step, int n,
+               aims *restrict party),
+              (copier, rolls, step, n, party))
 
-static void seat_party(crp_copier *copier, crp_path path, const double *rolls, int32_t *labels,
-                       int n) {
-    int32_t sources[PARTY], masks[PARTY], newest = copier->tables | CRP_MARK;
-    int32_t *party = labels + copier->seated;
-    aim(path, &copier->process, rolls, (int32_t)copier->seated, n, sources, masks);
-    if (copier->seated > 1 << 17) /* Fewer labels stay in the cache by themselves. */
-        for (int j = 0; j < n; j++)
-            __builtin_prefetch(labels + sources[j], 0, 2);
-    for (int j = 0; j < n; j++) {
-        /* Masks, because a branch on a label that is still on its way from memory stalls. */
-        int32_t copied = labels[sources[j]] & masks[j], opens = -(copied < 0);
-        newest -= opens;
-        party[j] = copied ^ ((copied ^ newest) & opens);
-    }
-    copier->tables = crp_unmarked(newest);
+static void roll_party(const crp_copier *copier, crp_twister *twister, int step, int n,
+                       aims *party) {
+    double rolls[PARTY];
+    crp_twister_rolls(twister, rolls, n);
+    aim(twister->path, copier, rolls, step, n, party);
 }
 
-/* A negative discount adds weight instead: after the customers' stretches the line has one of
- * length |discount| for each of the possible tables, open or not. */
-static void seat_party_finite(crp_copier *copier, const double *rolls, int32_t *labels, int n) {
-    const crp_process process = copier->process;
-    int32_t earlier = copier->earlier, open = copier->tables - earlier;
-    for (int64_t i = copier->seated; i < copier->seated + n; i++) {
-        double point = *rolls++ * ((double)i + process.concentration);
-        if (point < (double)i) {
-            labels[i] = crp_unmarked(labels[(int64_t)point]);
-        } else {
-            double slot = (point - (double)i) / -process.discount;
-            double last = open < process.most_tables ? open : open - 1;
-            int32_t table = (int32_t)(slot < last ? slot : last) + 1;
-            open += table > open;
-            labels[i] = earlier + table;
-        }
-    }
-    copier->tables = earlier + open;
+/* Masks, because a branch on a label that is still on its way from memory stalls. */
+CRP_INLINE int32_t sit(const aims *party, int j, int32_t copied, int32_t *tables) {
+    int32_t wanted = (copied & party->masks[j]) | party->picks[j];
+    int32_t opens = -((uint32_t)wanted > (uint32_t)*tables);
+    *tables -= opens;
+    return wanted ^ ((wanted ^ (*tables | CRP_MARK)) & opens);
 }
 
 void crp_copier_seat(crp_copier *copier, crp_twister *twister, int32_t *labels, int64_t n) {
     int64_t end = copier->seated + n;
+    int32_t tables = copier->tables;
     if (copier->seated == 0 && n > 0)
-        labels[copier->seated++] = ++copier->tables | CRP_MARK;
+        labels[copier->seated++] = ++tables | CRP_MARK;
     while (copier->seated < end) {
-        int party = end - copier->seated < PARTY ? (int)(end - copier->seated) : PARTY;
-        double rolls[PARTY];
-        crp_twister_rolls(twister, rolls, party);
-        if (copier->process.discount < 0)
-            seat_party_finite(copier, rolls, labels, party);
-        else
-            seat_party(copier, twister->path, rolls, labels, party);
-        copier->seated += party;
+        int count = end - copier->seated < PARTY ? (int)(end - copier->seated) : PARTY;
+        aims party;
+        roll_party(copier, twister, 1, count, &party);
+        if (copier->seated > 1 << 17) /* Fewer labels stay in the cache by themselves. */
+            for (int j = 0; j < count; j++)
+                __builtin_prefetch(labels + party.sources[j], 0, 2);
+        for (int j = 0; j < count; j++)
+            labels[copier->seated + j] = sit(&party, j, labels[party.sources[j]], &tables);
+        copier->seated += count;
+    }
+    copier->tables = tables;
+}
+
+/* Customers of different restaurants, who cannot depend on each other. */
+CRP_INLINE void sit_abreast_body(const aims *restrict party, int32_t *restrict column,
+                                 int32_t *restrict tables, int n) {
+    for (int j = 0; j < n; j++)
+        column[j] = sit(party, j, column[j], &tables[j]);
+}
+CRP_VECTORISE(sit_abreast, sit_abreast_body,
+              (const aims *restrict party, int32_t *restrict column, int32_t *restrict tables,
+               int n),
+              (party, column, tables, n))
+
+void crp_copier_seat_abreast(const crp_process *process, crp_twister *twister, int32_t *labels,
+                             int n, int64_t rows) {
+    enum { ABREAST = 128 };
+    crp_copier copier = crp_copier_after(process, 0);
+    for (; rows > 0; rows -= ABREAST) {
+        int count = rows < ABREAST ? (int)rows : ABREAST;
+        int32_t tables[ABREAST], column[ABREAST];
+        for (int j = 0; j < count; j++)
+            labels[j * n] = (tables[j] = 1) | CRP_MARK;
+        for (copier.seated = 1; copier.seated < n; copier.seated++) {
+            aims party;
+            roll_party(&copier, twister, 0, count, &party);
+            for (int64_t j = 0; j < count; j++)
+                column[j] = labels[j * n + party.sources[j]];
+            sit_abreast(twister->path, &party, column, tables, count);
+            for (int64_t j = 0; j < count; j++)
+                labels[j * n + copier.seated] = column[j];
+        }
+        crp_copier_unmark(twister->path, labels, count * n);
+        labels += count * n;
     }
 }
 

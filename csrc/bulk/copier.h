@@ -23,9 +23,13 @@ typedef struct {
  * restaurant of their own, whose concentration is the notional table's weight. */
 crp_copier crp_copier_after(const crp_process *process, int32_t earlier);
 
-/* Appends n customers to `labels`, which holds the earlier ones. Someone who opened a table may be
+/* Appends n customers to `labels`, which holds the earlier ones. Someone who opened a table is
  * marked by the sign bit, which must stay until the last customer is seated. */
 void crp_copier_seat(crp_copier *copier, crp_twister *twister, int32_t *labels, int64_t n);
+
+/* Fills many short rows of n > 0 unmarked labels, a column at a time, to keep the vectors full. */
+void crp_copier_seat_abreast(const crp_process *process, crp_twister *twister, int32_t *labels,
+                             int n, int64_t rows);
 
 /* python: begin */
 void crp_copier_unmark(crp_path path, int32_t *labels, int64_t n);

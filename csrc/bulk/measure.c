@@ -5,9 +5,9 @@
 #include "grow.h"
 #include "sticks.h"
 
-enum { STICKS_BETWEEN_PAUSES = 1 << 17, BLOCK = 4992, WORTH_A_GUIDE = 64 };
+enum { STICKS_BETWEEN_PAUSES = 1 << 17, BLOCK = 4992, FIRST_BLOCK = 64 };
 
-static crp_status reserve(crp_measure *measure, int64_t sticks, crp_error *error) {
+crp_status crp_measure_reserve(crp_measure *measure, int64_t sticks, crp_error *error) {
     CRP_GROW(measure->weights, measure->weights_room, sticks + 1, error);
     CRP_GROW(measure->left, measure->left_room, sticks + 1, error);
     return CRP_OK;
@@ -16,7 +16,7 @@ static crp_status reserve(crp_measure *measure, int64_t sticks, crp_error *error
 crp_status crp_measure_init(crp_measure *measure, const crp_process *process, const double *weights,
                             const double *left, int64_t n, crp_error *error) {
     *measure = (crp_measure){.process = *process};
-    CRP_TRY(reserve(measure, n > 31 ? n : 31, error));
+    CRP_TRY(crp_measure_reserve(measure, n > 31 ? n : 31, error));
     measure->left[0] = 1;
     for (int64_t k = 0; k < n; k++) {
         measure->revealed += measure->weights[k] = weights[k];
@@ -38,7 +38,7 @@ static crp_status break_stick(crp_measure *measure, crp_error *error) {
     if (k >= CRP_MOST_STICKS)
         return crp_fail(error, CRP_INVALID, "this draw has reached the limit of %.0e sticks",
                         (double)CRP_MOST_STICKS);
-    CRP_TRY(reserve(measure, k + 1, error));
+    CRP_TRY(crp_measure_reserve(measure, k + 1, error));
     crp_break sides = crp_stick_next(&measure->process, &measure->twister, k + 1);
     measure->revealed += measure->weights[k] = measure->left[k] * sides.taken;
     measure->left[k + 1] = measure->left[k] * sides.left;
@@ -92,34 +92,40 @@ static crp_status roll(crp_measure *measure, int64_t missed, int32_t *pick, crp_
     return CRP_OK;
 }
 
-/* Rebuilds the guide once the line has grown by a quarter, or a finer guide would pay. */
-static crp_status refresh_guide(crp_measure *measure, int64_t n, crp_error *error) {
+/* How many of the sticks a guide can hold. */
+static int32_t guidable(const crp_measure *measure) {
+    return (int32_t)fmin((double)measure->sticks, CRP_FROZEN_MOST_TABLES);
+}
+
+/* Rolls a block on the guide, which it rebuilds once the line has grown by a quarter, or when the
+ * rolls to come would pay for a finer one. */
+static crp_status roll_block(crp_measure *measure, int32_t *picks, int32_t n, int64_t to_come,
+                             crp_error *error) {
     crp_frozen *frozen = &measure->frozen;
-    int32_t sticks = measure->sticks < CRP_FROZEN_MOST_TABLES ? (int32_t)measure->sticks
-                                                              : CRP_FROZEN_MOST_TABLES;
-    if (4 * sticks <= 5 * frozen->tables && crp_frozen_cells(sticks, (double)n) <= frozen->cells)
-        return CRP_OK;
-    return crp_frozen_build(frozen, measure->left, sticks, n, error);
+    int32_t sticks = guidable(measure), strays[BLOCK];
+    if (4 * sticks > 5 * frozen->tables ||
+        crp_frozen_cells(sticks, (double)to_come) > frozen->cells)
+        CRP_TRY(crp_frozen_build(frozen, measure->left, sticks, to_come, error));
+    int32_t n_strays = crp_frozen_roll(frozen, measure->left, &measure->twister, picks, n, strays);
+    for (int32_t j = 0; j < n; j++)
+        picks[j]--;
+    for (int32_t j = 0; j < n_strays; j++)
+        CRP_TRY(roll(measure, frozen->tables, picks + strays[j], error));
+    return CRP_OK;
 }
 
 crp_status crp_measure_sample(crp_measure *measure, int32_t *picks, int64_t n, crp_error *error) {
-    int64_t done = 0;
-    for (; done < n && done < WORTH_A_GUIDE; done++)
-        CRP_TRY(roll(measure, 0, picks + done, error));
     /* The guide decides which random bits are used, so none may outlive a call: a saved and resumed
      * draw has none. */
     measure->frozen.tables = measure->frozen.cells = 0;
-    while (done < n) {
-        int32_t strays[BLOCK], *block = picks + done;
-        int32_t count = (int32_t)fmin(BLOCK, fmin((double)(n - done), 4 * (double)done));
-        CRP_TRY(refresh_guide(measure, n - done, error));
-        int32_t n_strays = crp_frozen_roll(&measure->frozen, measure->left, &measure->twister,
-                                           block, count, strays);
-        for (int32_t j = 0; j < count; j++)
-            block[j]--;
-        for (int32_t j = 0; j < n_strays; j++)
-            CRP_TRY(roll(measure, measure->frozen.tables, block + strays[j], error));
-        done += count;
+    for (int64_t done = 0, count; done < n; done += count) {
+        /* Blocks start short, while the line is still growing fast. */
+        count = (int64_t)fmin(BLOCK, fmin((double)(n - done), FIRST_BLOCK + 3 * (double)done));
+        if (done > 0 && measure->left[guidable(measure)] < 0.9)
+            CRP_TRY(roll_block(measure, picks + done, (int32_t)count, n - done, error));
+        else
+            for (int64_t j = done; j < done + count; j++)
+                CRP_TRY(roll(measure, 0, picks + j, error));
     }
     return CRP_OK;
 }

@@ -28,6 +28,8 @@ crp_status crp_measure_init(crp_measure *measure, const crp_process *process, co
                             const double *left, int64_t n, crp_error *error);
 void crp_measure_free(crp_measure *measure);
 
+crp_status crp_measure_reserve(crp_measure *measure, int64_t sticks, crp_error *error);
+
 /* Breaks sticks until their sum passes `until`. Pauses. The caller may undo a failure by putting
  * back `sticks`, `revealed` and the twister. */
 crp_status crp_measure_extend(crp_measure *measure, double until, crp_error *error);

@@ -6,7 +6,13 @@
 #include "grow.h"
 #include "variates.h"
 
-enum { SHORTEST_HEAD = 128, LONGEST_HEAD = 1 << 20, CACHED = 1 << 22, BLOCK = 4992 };
+enum {
+    SHORT_ROW = 120,
+    SHORTEST_HEAD = 128,
+    LONGEST_HEAD = 1 << 20,
+    CACHED = 1 << 22,
+    BLOCK = 4992
+};
 
 /* Rough nanoseconds for each step. They choose between exact methods, so they affect only speed. */
 static double copying_cost(double n) {
@@ -117,6 +123,10 @@ static crp_status fill_row(crp_partition *partition, crp_twister *twister, int32
 
 crp_status crp_partition_rows(const crp_process *process, crp_twister *twister, int32_t *labels,
                               int64_t n, int64_t rows, crp_error *error) {
+    if (n <= SHORT_ROW && rows > n) {
+        crp_copier_seat_abreast(process, twister, labels, (int)n, rows);
+        return CRP_OK;
+    }
     crp_partition partition;
     crp_partition_init(&partition, process, n);
     crp_status status = CRP_OK;

@@ -31,7 +31,7 @@ typedef struct {
     /* python: resume */
 } crp_partition;
 
-/* Fills `rows` rows of n labels, in one go. */
+/* Fills `rows` rows of n > 0 labels, in one go. */
 crp_status crp_partition_rows(const crp_process *process, crp_twister *twister, int32_t *labels,
                               int64_t n, int64_t rows, crp_error *error);
 

@@ -3,8 +3,8 @@
 #include <numpy/random/distributions.h>
 
 static uint64_t give_64_bits(void *twister) {
-    uint64_t high = crp_twister_word(twister);
-    return high << 32 | crp_twister_word(twister);
+    uint64_t pair = crp_twister_pair(twister);
+    return pair << 32 | pair >> 32;
 }
 
 static uint32_t give_32_bits(void *twister) {

@@ -108,13 +108,13 @@ static void test_random_use(crp_path path, double concentration, double discount
 /* Each way of opening tables in turn. After a failure the same restaurant must carry on. */
 static bool grow_in_every_way(void) {
     enum { N = 5000 };
-    static crp_table plan[20];
+    static int64_t plan[20];
     static int32_t tables[N];
     static double scratch[N], times[N], never[N];
     static bool opened[N];
     static uint8_t events[2 * N];
     for (int i = 0; i < N; i++) {
-        plan[i % 20] = (crp_table){.size = i % 2, .capacity = 3};
+        plan[i % 20] = i % 2;
         never[i] = INFINITY;
     }
     crp_restaurant restaurant;
@@ -126,7 +126,7 @@ static bool grow_in_every_way(void) {
             memset(scratch, 0, sizeof scratch);
             crp_service service = {1000, times, never, NULL, NULL, tables, opened, events, 0, 0, 0};
             if (way == 0)
-                status = crp_restaurant_furnish(&restaurant, plan, 20, &error);
+                status = crp_restaurant_furnish(&restaurant, plan, NULL, 20, &error);
             else if (way == 1)
                 status = crp_restaurant_place(&restaurant, &(int64_t){0}, &error);
             else if (way == 2)
@@ -154,6 +154,7 @@ int main(void) {
         test_random_use(path, 60, 0, 400);
         test_random_use(path, 1, 0.6, CRP_MOST_CUSTOMERS);
         test_random_use(path, 5, 0, 3);
+        test_random_use(path, 1e5, 0.3, 2);
         test_random_use(path, 20, -0.5, 200);
     }
     printf("restaurant: equal to a scan on %d paths\n", (int)crp_cpu_path() + 1);

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import copy
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -17,13 +16,32 @@ _SMALLEST_BATCH = 32
 _LARGEST_BATCH = 2**16
 
 
+SEED_WORDS = 8
+
+
+class _Ready:
+    """A seed sequence for words that are already random. Hashing them again would take as long as
+    a small sample."""
+
+    def __init__(self, words: NDArray[np.uint32]) -> None:
+        self.words = words
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> NDArray[Any]:
+        return self.words.view(dtype)[:n_words]
+
+
+def _generator(seed: NDArray[np.uint32]) -> np.random.Generator:
+    np.random.bit_generator.ISeedSequence.register(_Ready)
+    return np.random.Generator(np.random.PCG64(cast(Any, _Ready(seed))))
+
+
 class Atoms:
     """Values drawn from a base. The first `count` of `values` exist; some may still await a stick.
 
     Values from a callable are kept as the objects that it returned.
     """
 
-    def __init__(self, base: Any) -> None:
+    def __init__(self, base: Any, seed: NDArray[np.uint32]) -> None:
         # The classes of SciPy's newer distributions are callable, but give no values.
         if isinstance(base, type) and hasattr(base, "icdf"):
             raise TypeError(f"base must be a distribution such as {base.__name__}(), not its class")
@@ -34,8 +52,7 @@ class Atoms:
                 f"DirichletProcessSample, not {_checks.shown(base)}"
             )
         self.base = base
-        self.seed = np.zeros(4, np.uint32)  # of the generator, which is slow to make
-        self.generator: np.random.Generator | None = None
+        self.generator = _generator(seed)
         self.values: NDArray[Any] = np.empty(0, float if self.is_scipy else object)
         self.count = 0
 
@@ -44,10 +61,10 @@ class Atoms:
         while self.count < count:
             missing = min(count - self.count, _LARGEST_BATCH)
             if self.is_scipy:
-                spare = min(self.count // 2, _LARGEST_BATCH)
-                self._append(self._from_scipy(max(missing, spare, _SMALLEST_BATCH)))
+                spare = min(self.count // 2, _LARGEST_BATCH // 16)
+                self._append(self._from_scipy(max(missing, spare, _SMALLEST_BATCH)), count)
             elif hasattr(self.base, "_sample_as_stored"):
-                self._append(self.base._sample_as_stored(missing))
+                self._append(self.base._sample_as_stored(missing), count)
             else:
                 value = self.base()
                 self._make_room(1, self.values)
@@ -55,16 +72,13 @@ class Atoms:
                 self.count += 1
 
     def _from_scipy(self, n: int) -> NDArray[Any]:
-        if self.generator is None:
-            self.generator = _core.generator(self.seed)
         base = self.base
         if not hasattr(base, "rvs"):
             batch = np.asarray(base.sample(n, rng=self.generator))
         else:
             # A frozen distribution with array parameters wants their shape in its size.
-            each = (
-                np.broadcast(0, *base.args, *base.kwds.values()).shape if _is_frozen(base) else ()
-            )
+            parameters = [*getattr(base, "args", ()), *getattr(base, "kwds", {}).values()]
+            each = np.broadcast(*parameters).shape if parameters else ()
             batch = np.asarray(
                 base.rvs(size=(n, *each) if each else n, random_state=self.generator)
             )
@@ -79,32 +93,28 @@ class Atoms:
                 grown[part] = self.values[part]
             self.values = grown
 
-    def _append(self, batch: NDArray[Any]) -> None:
-        self._make_room(len(batch), batch)
-        self.values[self.count : self.count + len(batch)] = batch
+    def _append(self, batch: NDArray[Any], goal: int) -> None:
+        if self.count == 0 and len(batch) >= goal:
+            self.values = batch
+        else:
+            self._make_room(max(len(batch), goal - self.count), batch)
+            self.values[self.count : self.count + len(batch)] = batch
         self.count += len(batch)
 
     def save(self) -> dict[str, Any]:
         values = self.values[: self.count].copy()
-        rng = self.seed.copy() if self.generator is None else copy.deepcopy(self.generator)
+        rng = self.generator.bit_generator.state
         return {"base": self.base, "values": values, "base_rng": rng}
 
     @classmethod
     def load(cls, saved: dict[str, Any]) -> Atoms:
-        atoms = cls(saved["base"])
+        atoms = cls(saved["base"], np.zeros(SEED_WORDS, np.uint32))
         values, rng = saved["values"], saved["base_rng"]
         if not isinstance(values, np.ndarray) or values.ndim == 0:
             raise TypeError(f"values must be an array, not {_checks.shown(values)}")
-        if isinstance(rng, np.random.Generator):
-            atoms.generator = rng
-        else:
-            atoms.seed[:] = _checks.wholes("base_rng", rng, most=2**32 - 1, ndim=1)
+        atoms.generator.bit_generator.state = rng
         atoms.values, atoms.count = values, len(values)
         return atoms
-
-
-def _is_frozen(base: object) -> bool:
-    return hasattr(base, "args") and hasattr(base, "kwds")
 
 
 def tidy(values: NDArray[Any]) -> NDArray[Any]:

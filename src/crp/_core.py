@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -68,8 +68,10 @@ def call(function: Callable[..., int], *arguments: object) -> None:
             raise _EXCEPTIONS[status](ffi.string(error.message).decode())
 
 
-def chunks(total: int, step: int) -> Iterator[slice]:
+def chunks(total: int, step: int) -> Iterable[slice]:
     """Cut a job that C cannot pause by itself into pieces, between which Ctrl-C is heard."""
+    if 0 < total <= step:
+        return (slice(0, total),)
     return (slice(start, min(start + step, total)) for start in range(0, total, step))
 
 
@@ -100,6 +102,13 @@ def copied(pointer: CData, length: int, dtype: DTypeLike) -> NDArray[Any]:
     for part in chunks(length, 2**22):
         ffi.memmove(values[part], pointer + part.start, (part.stop - part.start) * values.itemsize)
     return values
+
+
+def adopted(owner: CData, pointer: CData, length: int, dtype: DTypeLike) -> NDArray[Any]:
+    """C's memory as an array for good. A large one is not copied, and keeps its owner alive."""
+    if length < 2**16:
+        return copied(pointer, length, dtype)
+    return view(ffi.gc(pointer, lambda _: owner), length, dtype)
 
 
 def source(array: NDArray[Any]) -> CData:

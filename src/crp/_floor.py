@@ -37,10 +37,21 @@ def _empty(process: CData, max_tables: int, capacity: int, twister: CData) -> CD
     return c
 
 
-def _furnish(c: CData, entries: NDArray[Any]) -> None:
-    first = ffi.from_buffer("crp_table[]", entries)
-    for part in _core.chunks(len(entries), 2**17):
-        _core.call(lib.crp_restaurant_furnish, c, first + part.start, part.stop - part.start)
+def make_room(c: CData, n: int) -> None:
+    """Raise unless n more customers fit, and allocate for the tables that they are likely to open."""
+    _core.call(lib.crp_restaurant_check_room, c, n)
+    if n > 1000:
+        expected = int(1.05 * lib.crp_restaurant_forecast(c, n))
+        _core.call(lib.crp_restaurant_allocate, c, c.n_tables + expected + 1000)
+
+
+def _furnish(c: CData, sizes: NDArray[np.int64], capacities: NDArray[np.int64] | None) -> None:
+    if len(sizes) > 1000:
+        _core.call(lib.crp_restaurant_allocate, c, len(sizes) + 1000)
+    for part in _core.chunks(len(sizes), 2**14):
+        seats = ffi.NULL if capacities is None else _core.source(capacities[part])
+        count = part.stop - part.start
+        _core.call(lib.crp_restaurant_furnish, c, _core.source(sizes[part]), seats, count)
 
 
 def build(
@@ -54,27 +65,22 @@ def build(
     most = lib.CRP_MOST_TABLES
     if max_tables is not None:
         most = _checks.whole("max_tables", max_tables, 1, most)
-    is_plan = isinstance(capacity, Iterable) and getattr(capacity, "ndim", 1) > 0
-    if not is_plan and len(seated) == 0:
-        return _empty(process, most, capacity_from(capacity), _core.twister(rng))
-
-    if is_plan:
+    if isinstance(capacity, Iterable) and getattr(capacity, "ndim", 1) > 0:
         each, plan = UNLIMITED, _checks.wholes("capacity", capacity, 1, UNLIMITED, ndim=1)[:most]
         if len(plan) == 0:
             raise ValueError("capacity must list at least one table, not []")
         most = len(plan)
     else:
-        each = capacity_from(capacity)
-        plan = np.full(len(seated), each)
+        each, plan = capacity_from(capacity), None
     if len(seated) > most:
         raise ValueError(
             f"sizes has {len(seated)} tables, but max_tables and capacity allow only {most}"
         )
-    entries = np.zeros(len(plan), _TABLE)
-    entries["capacity"] = plan
-    entries["size"][: len(seated)] = seated
     c = _empty(process, most, each, _core.twister(rng))
-    _furnish(c, entries)
+    if plan is not None:
+        _furnish(c, np.concatenate([seated, np.zeros(most - len(seated), np.int64)]), plan)
+    elif len(seated):
+        _furnish(c, seated, None)
     return c
 
 
@@ -107,9 +113,7 @@ def load(state: object) -> CData:
             capacity_from(saved["capacity"]),
             _core.load_twister(saved["generator"]),
         )
-        entries = np.zeros(len(sizes), _TABLE)
-        entries["size"], entries["capacity"] = sizes, capacities
-        _furnish(c, entries)
+        _furnish(c, sizes, capacities)
         for table in _checks.wholes("closed", saved["closed"], ndim=1).tolist():
             _core.call(lib.crp_restaurant_set_closed, c, table, True)
         return c

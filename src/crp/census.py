@@ -100,7 +100,8 @@ def table_sizes(
             )
     counts = np.empty(draws, np.int64)
     census = _take(parameters, counts, rng, keeps_sizes=True)
-    sizes = _core.copied(census.sizes, census.n_sizes, np.int64)
+    lib.crp_census_trim(census)
+    sizes = _core.adopted(census, census.sizes, census.n_sizes, np.int64)
     if size is None:
         return sizes
     ends = itertools.accumulate(counts.tolist(), initial=0)

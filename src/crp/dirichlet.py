@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from crp import _checks, _core
-from crp._atoms import Atoms, tidy
+from crp._atoms import SEED_WORDS, Atoms, tidy
 from crp._core import ffi, lib
 from crp.sticks import MOST_STICKS, new_measure
 
@@ -55,10 +55,10 @@ class DirichletProcessSample:
         discount: float = 0.0,
         rng: _core.Seed = None,
     ) -> None:
-        atoms = Atoms(base)
         process, twister = _core.process(concentration, discount), _core.twister(rng)
-        lib.crp_twister_words(twister, _core.target(atoms.seed), len(atoms.seed))
-        self._own(new_measure(process, twister), atoms)
+        seed = np.empty(SEED_WORDS, np.uint32)
+        lib.crp_twister_words(twister, _core.target(seed), SEED_WORDS)
+        self._own(new_measure(process, twister), Atoms(base, seed))
 
     def _own(self, measure: _core.CData, atoms: Atoms) -> None:
         self._c = measure
@@ -80,11 +80,11 @@ class DirichletProcessSample:
         """n values from H, along the first axis: numbers if the atoms are, else objects."""
         count = _checks.whole("n", n, most=_checks.MOST_SEATED)
         with self._lock:
-            picks = self._pick(count)
+            picks, revealed = self._pick(count), self._revealed()
             # Whichever is fewer, the values or the atoms, is turned into numbers.
-            if count < self._revealed():
+            if count < revealed:
                 return tidy(self._atoms.values[picks])
-            return _take(tidy(self._atoms.values[: self._revealed()]), picks)
+            return _take(tidy(self._atoms.values[:revealed]), picks)
 
     def _sample_as_stored(self, n: int) -> NDArray[Any]:
         with self._lock:
@@ -94,15 +94,15 @@ class DirichletProcessSample:
     def _pick(self, n: int) -> NDArray[np.int32]:
         """The atoms that n rolls land on, all of them drawn."""
         c = self._c
-        if n > MOST_STICKS:
-            sticks = lib.crp_process_forecast(ffi.addressof(c, "process"), 0, 0, n)
-            if sticks > MOST_STICKS:
-                raise ValueError(
-                    f"n = {n} would need about {sticks:.2g} sticks, "
-                    f"past the limit of {MOST_STICKS:,}"
-                )
+        sticks = lib.crp_process_forecast(ffi.addressof(c, "process"), 0, 0, n)
+        if sticks > MOST_STICKS:
+            raise ValueError(
+                f"n = {n} would need about {sticks:.2g} sticks, past the limit of {MOST_STICKS:,}"
+            )
         picks = np.empty(n, np.int32)
         first = _core.target(picks)
+        if n > 2**14:  # Spares the sticks from being moved as they grow.
+            _core.call(lib.crp_measure_reserve, c, int(1.05 * sticks))
         for part in _core.chunks(n, 2**16):
             _core.call(lib.crp_measure_sample, c, first + part.start, part.stop - part.start)
         self._atoms.fill(c.sticks)
@@ -188,6 +188,8 @@ class DirichletProcessSample:
 
 
 def _take(atoms: NDArray[Any], picks: NDArray[np.int32]) -> NDArray[Any]:
+    if len(picks) <= 2**14:
+        return atoms.take(picks, axis=0)
     values = np.empty((len(picks), *atoms.shape[1:]), atoms.dtype)
     # Short parts keep NumPy's widened copy of the picks in the cache; "clip" spares a buffer.
     for part in _core.chunks(len(picks), 2**14):

@@ -117,7 +117,7 @@ class Restaurant:
         tables = np.empty(_checks.whole("n", n, most=_checks.MOST_SEATED), np.int32)
         first = _core.target(tables)
         with self._lock:
-            _core.call(lib.crp_restaurant_check_room, self._c, len(tables))
+            _floor.make_room(self._c, len(tables))
             for part in _core.chunks(len(tables), 2**17):
                 count = part.stop - part.start
                 _core.call(lib.crp_restaurant_seat, self._c, first + part.start, ffi.NULL, count)
@@ -166,11 +166,8 @@ class Restaurant:
         table, roll, steps = ffi.new("int32_t *"), ffi.new("double *"), []
         with self._lock:
             c = self._c
-            _core.call(lib.crp_restaurant_check_room, c, count)
-            opening = lib.crp_process_forecast(
-                ffi.addressof(c, "process"), c.n_customers, c.n_tables, count
-            )
-            width = min(c.highest + max(opening, count / c.capacity), c.max_tables)
+            _floor.make_room(c, count)
+            width = c.highest + lib.crp_restaurant_forecast(c, count)
             if count * width > MOST_TRACED_VALUES:
                 raise ValueError(
                     f"n = {count} would trace lines of up to about {width:.0f} tables, "

@@ -103,7 +103,7 @@ def _checked(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Copies of the times, which nobody else can change while C reads them."""
     come = _checks.reals("arrivals", arrivals, ndim=1).copy()
-    if not np.isfinite(come).all():
+    if np.count_nonzero(np.isfinite(come)) < len(come):
         i = np.isfinite(come).argmin()
         raise ValueError(f"arrivals must be finite, but arrivals[{i}] is {come[i]}")
     if departures is None:
@@ -111,7 +111,7 @@ def _checked(
     go = _checks.reals("departures", departures, ndim=1).copy()
     if len(go) != len(come):
         raise ValueError(f"departures must have {len(come)} times, one an arrival, not {len(go)}")
-    if not (go >= come).all():
+    if np.count_nonzero(go >= come) < len(go):
         i = (go >= come).argmin()
         raise ValueError(
             f"departures[{i}] must be no earlier than its arrival at {come[i]}, "
@@ -122,6 +122,8 @@ def _checked(
 
 def _order(times: NDArray[np.float64]) -> _core.CData:
     """A stable argsort for C, so that ties fall alike on every machine; NULL if it is in order."""
+    if len(times) < 256:
+        return _core.source(times.argsort(stable=True))
     if (times[1:] >= times[:-1]).all():
         return ffi.NULL
     order = np.arange(len(times))

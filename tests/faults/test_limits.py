@@ -74,9 +74,12 @@ def test_a_restaurant_that_runs_out_of_memory_stays_usable():
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 2**27, 2**31))
 r.concentration = 1e12
-try:
-    r.seat(1e7)
-except MemoryError as error:
-    print(error, r.leave(1), r.n_customers > 1e5, r.seat())
+for n in (1e7, 1e5):
+    try:
+        while True:
+            r.seat(n)
+    except MemoryError:
+        print(r.n_customers > 0)
+print(r.leave(1), r.seat())
 """
-    assert run(code).endswith("tables 0 True 1\n")
+    assert run(code).split() == ["False", "True", "0", "1"]

@@ -1,0 +1,18 @@
+#define _DEFAULT_SOURCE /* for madvise */
+
+#include "grow.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+void *crp_reallocate(void *block, size_t bytes) {
+    block = realloc(block, bytes);
+#ifdef MADV_HUGEPAGE
+    /* Faulting in small pages would cost more than seating the customers who fill them. */
+    if (block && bytes >= 1 << 22) {
+        size_t into_page = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+        madvise((void *)((uintptr_t)block - into_page), into_page + bytes, MADV_HUGEPAGE);
+    }
+#endif
+    return block;
+}
