@@ -62,7 +62,7 @@ def plain_pmf(n, concentration, discount):
 
 
 def plain_concentration(tables, n, discount):
-    return brentq(lambda c: plain_tables(n, c, discount) - tables, 1 + abs(discount), 1e9)
+    return brentq(lambda c: plain_tables(n, c, discount) - tables, 1 + abs(discount), 1e6)
 
 
 def plain_buffet(Z, concentration, discount):

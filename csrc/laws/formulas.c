@@ -1,9 +1,12 @@
 #include "formulas.h"
 
+#include "../cpu.h"
 #include "future.h"
 
 /* The laws' relative error grows in proportion to a negative discount; here it is about 1e-8. */
 #define LEAST_DISCOUNT -1e6
+
+#define WORK_BETWEEN_PAUSES 50000
 
 crp_status crp_law_process(crp_process *process, double concentration, double discount,
                            crp_error *error) {
@@ -42,8 +45,8 @@ static double log_dish(const crp_present *first, crp_memo memos[2], double n, do
            gap * crp_rising_rate(memos + 1, first->joining, gap, size - 1);
 }
 
-static inline double evaluate(crp_law law, const crp_process *process, crp_memo memos[3],
-                              double seated, double tables, double n, double size) {
+CRP_INLINE double evaluate(crp_law law, const crp_process *process, crp_memo memos[3],
+                           double seated, double tables, double n, double size) {
     /* In an empty restaurant the first customer opens a table for certain; go on from there. */
     double certain = seated == 0, discount = process->discount;
     if (certain && n == 0)
@@ -70,25 +73,35 @@ static inline double evaluate(crp_law law, const crp_process *process, crp_memo 
     }
 }
 
-crp_status crp_law_evaluate_all(crp_law law, double seated, double tables, const double *ns,
-                                const double *sizes, const double *concentrations,
-                                const double *discounts, double *values, int64_t count,
-                                crp_error *error) {
-    crp_memo memos[3] = {{0}};
-    crp_process process = {NAN, NAN, NAN};
-    for (int64_t i = 0; i < count; i++) {
-        if (concentrations[i] != process.concentration || discounts[i] != process.discount)
-            CRP_TRY(crp_law_process(&process, concentrations[i], discounts[i], error));
-        values[i] = evaluate(law, &process, memos, seated, tables, ns[i], sizes[i]);
-    }
-    return CRP_OK;
-}
-
 crp_status crp_law_evaluate(crp_law law, double seated, double tables, double n, double size,
                             double concentration, double discount, double *value,
                             crp_error *error) {
-    return crp_law_evaluate_all(law, seated, tables, &n, &size, &concentration, &discount, value, 1,
-                                error);
+    crp_process process;
+    CRP_TRY(crp_law_process(&process, concentration, discount, error));
+    *value = evaluate(law, &process, (crp_memo[3]){{0}}, seated, tables, n, size);
+    return CRP_OK;
+}
+
+crp_status crp_law_evaluate_all(crp_law law, double seated, double tables, crp_law_batch *batch,
+                                crp_error *error) {
+    const crp_law_batch in = *batch;
+    crp_memo memos[3] = {{0}};
+    crp_process process = {NAN, NAN, NAN};
+    for (int64_t i = in.done, work = 0; i < in.count; i++) {
+        if (work > WORK_BETWEEN_PAUSES) {
+            batch->done = i;
+            return CRP_PAUSED;
+        }
+        double concentration = in.concentrations[i * in.concentration_step];
+        double discount = in.discounts[i * in.discount_step];
+        if (concentration != process.concentration || discount != process.discount)
+            CRP_TRY(crp_law_process(&process, concentration, discount, error));
+        double n = (double)in.ns[i * in.n_step], size = (double)in.sizes[i * in.size_step];
+        in.values[i] = evaluate(law, &process, memos, seated, tables, n, size);
+        /* Near discount 1, a value may be a sum of thousands of terms. */
+        work += discount > 0.99 && (law == CRP_LAW_JOINERS || law == CRP_LAW_VARIANCE) ? 1000 : 1;
+    }
+    return CRP_OK;
 }
 
 double crp_law_odds_shortfall(double openers, double joiners, double weight, double discount) {

@@ -18,9 +18,17 @@ typedef enum {
 crp_status crp_law_evaluate(crp_law law, double seated, double tables, double n, double size,
                             double concentration, double discount, double *value, crp_error *error);
 
-crp_status crp_law_evaluate_all(crp_law law, double seated, double tables, const double *ns,
-                                const double *sizes, const double *concentrations,
-                                const double *discounts, double *values, int64_t count,
+/* Arguments for `count` values. Each array has that many, or just one if its step is 0. */
+typedef struct {
+    const int64_t *ns, *sizes;
+    const double *concentrations, *discounts;
+    int64_t n_step, size_step, concentration_step, discount_step;
+    double *values;
+    int64_t count, done;
+} crp_law_batch;
+
+/* Returns CRP_PAUSED until all are done. */
+crp_status crp_law_evaluate_all(crp_law law, double seated, double tables, crp_law_batch *batch,
                                 crp_error *error);
 
 /* How far, in log odds, the mean shares of customers after the first who open a table and who join

@@ -5,11 +5,14 @@
 #include "future.h"
 
 /* A closed form that is below this share of its terms gives way to a sum of positive terms. */
-#define CANCELLED 1e-3
+#define CANCELLED 3e-5
 
 /* (exp(t) - 1) / t */
 static inline double exp_per_step(double t) {
-    return fabs(t) < 1e-8 ? 1 + t / 2 : (fabs(t) > 0.25 ? exp(t) - 1 : expm1(t)) / t;
+    if (fabs(t) < 3e-3)
+        return 1 +
+               t * (1. / 2 + t * (1. / 6) + t * t * (1. / 24 + t * (1. / 120 + t * (1. / 720))));
+    return (fabs(t) > 0.25 ? exp(t) - 1 : expm1(t)) / t;
 }
 
 static inline double total(const crp_present *now) {
@@ -61,7 +64,7 @@ static double panel_width(const crp_present *now, double i) {
 }
 
 /* Sums over panels by Gauss's three-point rule for sums, which is exact to degree 5. There are
- * at most some two thousand panels, and more than a few only for a discount above 0.9. */
+ * at most some two thousand panels, and more than a few only for a discount above 0.99. */
 static double sum_over_customers(term *f, const crp_present *now, crp_memo *memo, double m) {
     double sum = 0;
     for (double i = 0, width; i < m; i += width) {
@@ -84,18 +87,18 @@ double crp_future_joiners(const crp_present *now, crp_memo *memo, double m) {
     return joiners >= CANCELLED * m ? joiners : sum_over_customers(joining_chance, now, memo, m);
 }
 
-double crp_future_variance(const crp_present *now, crp_memo *memo, double m) {
-    if (now->opening == 0)
+double crp_future_variance(const crp_present *now, crp_memo memos[3], double m) {
+    if (now->opening == 0 || m == 0)
         return 0;
-    /* Beside a vast total the bend underflows; one panel then covers all m. */
-    if (m > CANCELLED * panel_width(now, 0)) {
-        double d = now->discount, rate = growth_rate(now, memo, m);
-        double bend = crp_rising_bend(total(now) + d, fabs(d), m), next_rate = rate - d * bend;
-        double weight = now->opening * exp(d * rate);
+    /* Beside a vast total the bend underflows, and a tiny total is lost in total + d. */
+    if (m > CANCELLED * total(now) / (1 + fabs(now->discount)) && total(now) > CANCELLED) {
+        double d = now->discount, rate = growth_rate(now, memos, m);
+        double bend = crp_rising_bend(memos + 1, total(now) + d, fabs(d), m);
+        double weight = now->opening * exp(d * rate), next_rate = rate - d * bend;
         double gain = next_rate * exp_per_step(d * next_rate);
         double loss = weight * bend * exp_per_step(-d * d * bend);
         if (gain - loss >= CANCELLED * gain)
             return weight * (gain - loss);
     }
-    return sum_over_customers(variance_share, now, memo, m);
+    return sum_over_customers(variance_share, now, memos + 2, m);
 }

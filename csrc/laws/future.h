@@ -22,6 +22,6 @@ double crp_future_openers(const crp_present *now, crp_memo *memo, double m);
 double crp_future_joiners(const crp_present *now, crp_memo *memo, double m);
 
 /* The variance of either number. */
-double crp_future_variance(const crp_present *now, crp_memo *memo, double m);
+double crp_future_variance(const crp_present *now, crp_memo memos[3], double m);
 
 #endif

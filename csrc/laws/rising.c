@@ -1,5 +1,7 @@
 #include "rising.h"
 
+#include "../cpu.h"
+
 #define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
 
 /* From here on, seven terms of Stirling's series leave an error below 1e-15. */
@@ -10,15 +12,20 @@ static inline double log_above_one(double t) {
     return t > 0.25 ? log(1 + t) : log1p(t);
 }
 
+/* log(1 + t) / t - 1, for |t| below 1e-3 */
+static inline double small_shortfall(double t) {
+    return t * (-1. / 2 + t * (1. / 3) + t * t * (-1. / 4 + t * (1. / 5 - t * (1. / 6))));
+}
+
 /* log(1 + t) / t */
 static inline double log_per_step(double t) {
-    return fabs(t) < 1e-8 ? 1 - t / 2 : log_above_one(t) / t;
+    return fabs(t) < 1e-3 ? 1 + small_shortfall(t) : log_above_one(t) / t;
 }
 
 /* log(1 + t) / t - 1, for t >= 0 */
 static inline double log_shortfall(double t) {
     if (t < 1e-3)
-        return t * (-1. / 2 + t * (1. / 3 + t * (-1. / 4 + t * (1. / 5 - t * (1. / 6)))));
+        return small_shortfall(t);
     if (t > 0.25)
         return log(1 + t) / t - 1;
     /* log(1 + t) = 2 atanh(s) */
@@ -30,7 +37,7 @@ static inline double log_shortfall(double t) {
 
 /* Stirling's series, 1/12z - 1/360z^3 + ..., has the divided difference u v w times this at the
  * points 1/u, 1/v and 1/w; and with w = 0, -u v times this at the first two. */
-static inline double stirling_difference(double u, double v, double w) {
+CRP_INLINE double stirling_difference(double u, double v, double w) {
     static const double coefficients[] = {-1. / 360, 1. / 1260,      -1. / 1680,
                                           1. / 1188, -691. / 360360, 1. / 156};
     int terms = u < 1e-5 ? 0 : u < 1e-3 ? 1 : u < 1e-2 ? 2 : LENGTH(coefficients);
@@ -47,15 +54,12 @@ static inline double stirling_difference(double u, double v, double w) {
     return sum;
 }
 
-static inline double stirling_excess(double z, double h) {
+CRP_INLINE double stirling_excess(double z, double h) {
     double u = 1 / z, v = 1 / (z + h), shortfall = log_shortfall(h * u);
     return shortfall - (1 + shortfall) * u / 2 - u * v * stirling_difference(u, v, 0);
 }
 
-/* log (z)_h / h - log(z + h), which falls like 1 / z and keeps its relative precision. */
-static inline double excess(double z, double h) {
-    if (z >= STIRLING_FROM)
-        return stirling_excess(z, h);
+static double stepped_excess(double z, double h) {
     /* Over the steps up to the series, the product of 1 + h / (z + i) is 1 + h * rise. */
     double rise = 0, steps = 0;
     for (; z + steps < STIRLING_FROM; steps++) {
@@ -64,6 +68,11 @@ static inline double excess(double z, double h) {
     }
     return stirling_excess(z + steps, h) + log_above_one(steps / (z + h)) -
            rise * log_per_step(h * rise);
+}
+
+/* log (z)_h / h - log(z + h), which falls like 1 / z and keeps its relative precision. */
+CRP_INLINE double excess(double z, double h) {
+    return z >= STIRLING_FROM ? stirling_excess(z, h) : stepped_excess(z, h);
 }
 
 double crp_rising_log(double x, double n) {
@@ -92,20 +101,23 @@ double crp_rising_rate(crp_memo *memo, double low, double gap, double n) {
 
 /* The bend of infinitely many terms from z, less its leading 1 / z. */
 static double bend_excess(double z, double gap) {
-    double u = 1 / (z - gap), v = 1 / z, w = 1 / (z + gap), q = gap * v * gap * v, series = 0;
-    for (int k = 7; k >= 1; k--)
-        series = q * (series + 1. / ((k + 1) * (2 * k + 1)));
-    return v * (series + v * log_per_step(-q) / 2 + 2 * u * w * stirling_difference(u, v, w));
+    double steps = 0;
+    for (; z < STIRLING_FROM; z++)
+        steps += log_per_step(-gap * gap / (z * z)) / (z * z) - 1 / (z * (z + 1));
+    double u = 1 / (z - gap), v = 1 / z, w = 1 / (z + gap), q = gap * v * gap * v, q2 = q * q;
+    double series = q * (1. / 6 + q * (1. / 15) + q2 * (1. / 28 + q * (1. / 45)) +
+                         q2 * q2 * (1. / 66 + q * (1. / 91) + q2 * (1. / 120)));
+    double stirling = 2 * u * w * stirling_difference(u, v, w);
+    return steps + v * (series + v * log_per_step(-q) / 2 + stirling);
 }
 
-double crp_rising_bend(double x, double gap, double n) {
-    if (gap > x / 10) {
-        crp_memo memo = {0};
-        double below = crp_rising_rate(&memo, x - gap, gap, n);
-        return (below - crp_rising_rate(&memo, x, gap, n)) / gap;
+double crp_rising_bend(crp_memo *memo, double x, double gap, double n) {
+    /* Here the series would converge slowly, and the plain difference loses little. */
+    if (gap > 1 && gap > x / 10) {
+        double below = crp_rising_rate(&(crp_memo){0}, x - gap, gap, n);
+        return (below - crp_rising_rate(&(crp_memo){0}, x, gap, n)) / gap;
     }
-    double sum = 0;
-    for (; n > 0 && x < STIRLING_FROM; x++, n--)
-        sum += log_per_step(-gap * gap / (x * x)) / (x * x);
-    return n > 0 ? sum + n / x / (x + n) + (bend_excess(x, gap) - bend_excess(x + n, gap)) : sum;
+    if (memo->low != x || memo->gap != gap)
+        *memo = (crp_memo){x, gap, bend_excess(x, gap)};
+    return n / x / (x + n) + (memo->excess - bend_excess(x + n, gap));
 }

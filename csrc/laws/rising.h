@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-/* Keeps the part of a ratio that does not depend on n, for the next call. Start it at zero. */
+/* Keeps the part of a ratio that does not depend on n, for the next call of the same
+ * function. Start it at zero. */
 typedef struct {
     double low, gap, excess;
 } crp_memo;
@@ -23,7 +24,7 @@ double crp_rising_rate(crp_memo *memo, double low, double gap, double n);
 
 /* log [(x - gap)_n (x + gap)_n / (x)_n^2] / -gap^2, for x >= 1, 0 <= gap < x and whole n.
  * At gap 0 it is the sum of 1 / (x + i)^2. */
-double crp_rising_bend(double x, double gap, double n);
+double crp_rising_bend(crp_memo *memo, double x, double gap, double n);
 
 /* log (top)_n / (bottom)_n. The caller gives top - bottom too, which it knows more precisely. */
 static inline double crp_rising_ratio(crp_memo *memo, double top, double bottom, double difference,

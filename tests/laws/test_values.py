@@ -85,7 +85,8 @@ def test_vector_paths_give_the_same_bits(logarithms):
 def test_tally_in_pieces(monkeypatch):
     monkeypatch.setattr(_spectrum, "_PIECE", 1000)
     sizes = np.random.default_rng(0).integers(0, 100_000, 80_000)
-    assert dict(zip(*_spectrum.tally(sizes), strict=True)) == Counter(sizes[sizes > 0])
+    tallied = dict(zip(*_spectrum.tally(sizes), strict=True))
+    assert tallied == Counter(sizes[sizes > 0].tolist())
 
 
 def buffet_classes(n, mass, c, d, most):

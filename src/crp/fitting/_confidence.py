@@ -7,7 +7,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import ndtri
 
+from crp import _checks
+from crp._core import lib
 from crp.fitting._likelihood import (
     LOG_WEIGHTS,
     MOST_DISCOUNT,
@@ -15,16 +19,22 @@ from crp.fitting._likelihood import (
     least_discount,
     weight_of,
 )
+from crp.laws._formulas import evaluate
 from crp.laws._roots import falling_root
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-# Consecutive Fibonacci numbers, which give the evenest lattice on a square.
-_SCENARIOS, _STRIDE = 377, 233
+# Shares of a radius at even angles: the best scenario on the grid is within 1% of the best of all.
+_SINES = np.sin(np.linspace(0, np.pi / 2, 9))
 
-# Scenarios are spread this much more widely than their chances ask, to reach into the tails.
-_SPREAD = 1.5
+
+def deviate_for(level: object) -> float:
+    """The standard normal deviate of a two-sided interval."""
+    number = _checks.real("level", level)
+    if not 0 < number < 1:
+        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {number}")
+    return -float(ndtri((1 - number) / 2))
 
 
 class Profile:
@@ -50,11 +60,21 @@ class Profile:
         )
 
 
-def _along_discount(likelihood: Likelihood, concentration: float | None, peak: float) -> Profile:
+def _along_discount(likelihood: Likelihood, concentration: float | None) -> Profile:
     def height(discount: float) -> float:
-        return likelihood(likelihood.best_weight(discount, concentration), discount)
+        weight = likelihood.best_weight(discount, concentration)
+        if not conditional:
+            return likelihood(weight, discount)
+        variance = evaluate(lib.CRP_LAW_VARIANCE, likelihood.customers, weight - discount, discount)
+        return likelihood(weight, discount) + math.log1p(2 * math.pi * variance) / 2
 
-    least = least_discount(concentration)
+    # Fitting the concentration biases the discount downwards. Given the number of tables, the
+    # concentration drops out: so divide by that number's chance, about 1 / sqrt(2 pi variance).
+    conditional = concentration is None and 1 < likelihood.tables < likelihood.customers
+    least, peak = least_discount(concentration), likelihood.best_discount(concentration)
+    if conditional:
+        found = minimize_scalar(lambda d: -height(d), bounds=(0, 1), options={"xatol": 1e-8})
+        peak = max(peak, float(found.x), key=height)
     return Profile(height, peak, least, max(least, MOST_DISCOUNT))
 
 
@@ -67,7 +87,7 @@ def discount_interval(
     likelihood: Likelihood, concentration: float | None, deviate: float
 ) -> tuple[float, float]:
     """The discounts within `deviate` of the best, at a given concentration or any."""
-    profile = _along_discount(likelihood, concentration, likelihood.best_discount(concentration))
+    profile = _along_discount(likelihood, concentration)
     low, high = profile.where(-deviate), profile.where(deviate)
     return low, 1.0 if high == profile.high else high
 
@@ -95,48 +115,34 @@ def concentration_interval(
 
 
 class Scenarios(NamedTuple):
-    """Pairs of parameters that the data allow, with chances that sum to 1."""
+    """Pairs of parameters that the data allow, each with the deviate that it leaves to chance."""
 
     concentrations: NDArray[np.float64]
     discounts: NDArray[np.float64]
-    chances: NDArray[np.float64]
+    deviates: NDArray[np.float64]
 
 
 def scenarios(
-    likelihood: Likelihood, concentration: float | None, discount: float | None
+    likelihood: Likelihood, concentration: float | None, discount: float | None, deviate: float
 ) -> Scenarios:
-    """The confidence distribution of the free parameters, on a fixed lattice.
-
-    One normal deviate picks the discount from its profile, and an independent one the weight at
-    that discount. Deviates beyond a bound, such as discount 0, pile up on it.
-    """
-    from scipy.special import ndtr, ndtri
-
-    if concentration is not None and discount is not None:
-        return Scenarios(np.array([concentration]), np.array([discount]), np.ones(1))
-    index = np.arange(_SCENARIOS)
-    deviates = _SPREAD * ndtri((np.array([index, index * _STRIDE % _SCENARIOS]) + 0.5) / _SCENARIOS)
-    free = deviates[[discount is None, concentration is None]]
-    chances = np.exp((_SPREAD**-2 - 1) / 2 * (free**2).sum(axis=0))
-
-    if discount is None and concentration is None and likelihood.tables == 1:
-        # One table says nothing about the discount: its profile is flat.
-        discounts = np.minimum(ndtr(deviates[0]), MOST_DISCOUNT)
-    elif discount is None:
-        profile = _along_discount(
-            likelihood, concentration, likelihood.best_discount(concentration)
-        )
-        ends = profile.where(deviates.min()), profile.where(deviates.max())
-        grid = np.unique([np.linspace(profile.peak, end, 24) for end in ends])
-        known = np.maximum.accumulate([profile.deviate(x) for x in grid])
-        discounts = np.interp(deviates[0], known, grid)
+    """A grid of ways to share out `deviate` squared among the free parameters and the seating."""
+    if discount is not None:
+        rows = [(discount, deviate)]
     else:
-        discounts = np.full(_SCENARIOS, discount)
+        profile = _along_discount(likelihood, concentration)
+        ends = profile.where(-deviate), profile.where(deviate)
+        grid = np.unique([profile.peak * (1 - _SINES) + end * _SINES for end in ends])
+        rows = [(d, _remainder(deviate, profile.deviate(d))) for d in grid.clip(*ends).tolist()]
+    found = []
+    for d, left in rows:
+        if concentration is not None:
+            found.append((concentration, d, left))
+            continue
+        profile = _along_log_weight(likelihood, d)
+        for x in {profile.where(share * left) for share in (*_SINES, *-_SINES)}:
+            found.append((math.exp(x) - d, d, _remainder(left, profile.deviate(x))))
+    return Scenarios(*np.array(found).T)
 
-    if concentration is None:
-        profiles = {d: _along_log_weight(likelihood, d) for d in set(discounts.tolist())}
-        pairs = zip(discounts.tolist(), deviates[1].tolist(), strict=True)
-        concentrations = np.exp([profiles[d].where(deviate) for d, deviate in pairs]) - discounts
-    else:
-        concentrations = np.full(_SCENARIOS, concentration)
-    return Scenarios(concentrations, discounts, chances / chances.sum())
+
+def _remainder(deviate: float, spent: float) -> float:
+    return math.sqrt(max(deviate**2 - spent**2, 0))

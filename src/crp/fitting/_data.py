@@ -73,8 +73,8 @@ def _count_labels(labels: Any) -> NDArray[np.int64]:
         labels = np.asarray(labels)
         if labels.ndim != 1:
             raise ValueError(
-                f"labels must be one label for each customer, not a table of shape {labels.shape}: "
-                "pass one column"
+                f"labels must be one label for each customer, not an array of shape "
+                f"{labels.shape}: pass one column"
             )
         if labels.dtype.kind in "biufmM":
             distinct, counts = _spectrum.count_distinct(labels)

@@ -11,7 +11,7 @@ import numpy as np
 
 from crp import _checks, _core
 from crp._core import lib
-from crp.fitting import _confidence, _data, _goodness
+from crp.fitting import _data, _goodness
 from crp.fitting._likelihood import MOST_DISCOUNT, Likelihood, least_discount
 from crp.laws import _formulas
 from crp.laws._formulas import Values
@@ -21,9 +21,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 _FORMAT = 1
-
-# The scenarios behind a prediction reach no further into the tails than this.
-_MOST_LEVEL = 0.9999
+_PARAMETERS = ("concentration", "discount")
 
 
 def fit(
@@ -149,27 +147,28 @@ class Fit:
         return min(joining / (self.n_customers + self._concentration), 1.0)
 
     def interval(self, parameter: str, level: float = 0.95) -> tuple[float, float]:
-        """The profile-likelihood interval for ``"concentration"`` or ``"discount"``.
+        """The likelihood-ratio interval for ``"concentration"`` or ``"discount"``.
 
         It reaches the end of the range where the data set no bound. A fixed parameter gives its
         value twice.
         """
-        from scipy.special import ndtri
+        # Imported on first use, as SciPy is.
+        from crp.fitting import _confidence
 
-        name = parameter.lower() if isinstance(parameter, str) else None
-        deviate = -float(ndtri(_tail(level)))
+        name = parameter.lower() if isinstance(parameter, str) else ""
+        if name not in _PARAMETERS:
+            raise ValueError(
+                f'parameter must be "concentration" or "discount", not {_checks.shown(parameter)}'
+            )
+        deviate, estimate = _confidence.deviate_for(level), getattr(self, name)
         concentration, discount = self._fixed
-        if name == "concentration":
-            if concentration is not None:
-                return concentration, concentration
-            return _confidence.concentration_interval(self._likelihood, discount, deviate)
-        if name == "discount":
-            if discount is not None:
-                return discount, discount
-            return _confidence.discount_interval(self._likelihood, concentration, deviate)
-        raise ValueError(
-            f'parameter must be "concentration" or "discount", not {_checks.shown(parameter)}'
-        )
+        low = high = estimate
+        if name == "concentration" and concentration is None:
+            low, high = _confidence.concentration_interval(self._likelihood, discount, deviate)
+        if name == "discount" and discount is None:
+            low, high = _confidence.discount_interval(self._likelihood, concentration, deviate)
+        # At a low level the discount's interval can lie above the estimate, whose bias it corrects.
+        return min(low, estimate), max(high, estimate)
 
     def new_tables(self, m: ArrayLike) -> Values:
         """The mean number of tables that `m` more customers open, at the fitted values.
@@ -190,23 +189,22 @@ class Fit:
         after = self.n_customers, self.n_tables
         return _formulas.evaluate(law, m, self._concentration, self._discount, after=after)
 
-    @cached_property
-    def _scenarios(self) -> _confidence.Scenarios:
-        return _confidence.scenarios(self._likelihood, *self._fixed)
-
     def new_tables_interval(self, m: ArrayLike, level: float = 0.95) -> tuple[Values, Values]:
         """Whole numbers between which, ends included, the tables that `m` more customers open fall.
 
         The interval carries both the chance in the seating and the uncertainty of whatever was
         fitted. An array of `m` gives two arrays.
         """
-        from crp.fitting._prediction import NewTables
+        from crp.fitting import _confidence, _prediction
 
-        ms, tail = _formulas.customers("m", m), _tail(level)
+        ms = _formulas.customers("m", m)
+        scenarios = _confidence.scenarios(
+            self._likelihood, *self._fixed, _confidence.deviate_for(level)
+        )
         low, high = np.empty_like(ms), np.empty_like(ms)
         for index, count in np.ndenumerate(ms):
-            law = NewTables(self._scenarios, (self.n_customers, self.n_tables), int(count))
-            low[index], high[index] = law.quantile(tail), law.quantile(1 - tail)
+            law = _prediction.NewTables(scenarios, (self.n_customers, self.n_tables), int(count))
+            low[index], high[index] = law.interval()
         return _formulas.unwrapped(low), _formulas.unwrapped(high)
 
     def goodness_of_fit(self, *, simulations: int = 999, rng: _core.Seed = 0) -> float:
@@ -222,7 +220,7 @@ class Fit:
         lines = [
             f"Fit to {_plural(self.n_customers, 'customer')} at {_plural(self.n_tables, 'table')}"
         ]
-        for name, fixed in zip(("concentration", "discount"), self._fixed, strict=True):
+        for name, fixed in zip(_PARAMETERS, self._fixed, strict=True):
             low, high = map(_rounded, self.interval(name))
             note = f"95% interval {low} to {high}" if fixed is None else "fixed"
             lines.append(f"  {name:<14} {_rounded(getattr(self, name))} ({note})")
@@ -244,18 +242,8 @@ class Fit:
     def __setstate__(self, state: object) -> None:
         # Only the question is saved. Fitting again checks it, and leaves nothing to disagree.
         with _checks.loading("fit", state, _FORMAT) as saved:
-            again = fit(**{name: saved[name] for name in ("spectrum", "concentration", "discount")})
+            again = fit(**{name: saved[name] for name in ("spectrum", *_PARAMETERS)})
         vars(self).update(vars(again))
-
-
-def _tail(level: object) -> float:
-    """The chance that an interval leaves out on each side."""
-    number = _checks.real("level", level)
-    if not 0 < number <= _MOST_LEVEL:
-        raise ValueError(
-            f"level must be above 0 and at most {_MOST_LEVEL}, such as 0.95, not {number}"
-        )
-    return (1 - number) / 2
 
 
 def _plural(count: int, noun: str) -> str:

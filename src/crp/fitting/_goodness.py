@@ -6,13 +6,16 @@ import numpy as np
 
 from crp import _core
 from crp._core import lib
-from crp.census import table_sizes
+from crp.census import MOST_CUSTOMERS, table_sizes
 from crp.fitting._likelihood import Likelihood
-from crp.laws._formulas import evaluate_arrays
+from crp.laws._formulas import evaluate
 from crp.laws._spectrum import tally
 
 # Once this many simulations fit as badly as the data, more cannot make the p-value small.
 _ENOUGH = 50
+
+# Each simulation takes about a second for every ten million tables.
+_MOST_TABLES = 10**8
 
 # Sizes are binned singly up to 4, and from there on in octaves: 5 to 8, 9 to 16, and so on.
 # The bins narrow in the same way towards n, where the mean spectrum may have a second peak.
@@ -30,8 +33,8 @@ def misfit(likelihood: Likelihood, concentration: float | None, discount: float 
     # Gauss's two-point rule for sums is close enough, since the simulations share its error.
     widths = np.diff(tops, prepend=0).astype(np.float64)
     nodes = tops - (widths - 1) / 2 + np.sqrt((widths**2 - 1) / 12) * [[-1], [1]]
-    arguments = map(np.asarray, (n, weight - best, best, nodes))
-    means = widths * evaluate_arrays(lib.CRP_LAW_SPECTRUM, *arguments).mean(axis=0)
+    at_nodes = evaluate(lib.CRP_LAW_SPECTRUM, n, weight - best, best, nodes.round().astype(int))
+    means = widths * at_nodes.mean(axis=0)
     means = np.maximum(means, 1e-300)
     if concentration is None:
         # Under a discount, the best concentration leaves the mean number of tables a little off.
@@ -48,6 +51,12 @@ def p_value(
     rng: _core.Seed,
 ) -> float:
     """The share of refitted simulations that fit as badly, under Besag and Clifford's rule."""
+    if likelihood.customers > MOST_CUSTOMERS or likelihood.tables > _MOST_TABLES:
+        raise ValueError(
+            f"goodness_of_fit simulates at most {MOST_CUSTOMERS:,} customers at {_MOST_TABLES:,} "
+            f"tables, not {likelihood.customers:,} at {likelihood.tables:,}: "
+            "test a random sample of the customers instead"
+        )
     generator = _core.generator(rng)
     weight, best = likelihood.maximum(concentration, discount)
     # Rounding must not break the ties that small samples are full of.

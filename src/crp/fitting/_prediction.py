@@ -1,8 +1,9 @@
-"""Quantiles of the number of new tables, over scenarios for the parameters."""
+"""Bounds on the number of new tables, over scenarios for the parameters."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,34 +31,38 @@ class NewTables:
             evaluate(law, m, scenarios.concentrations, scenarios.discounts, after=after)
             for law in (lib.CRP_LAW_OPENERS, lib.CRP_LAW_JOINERS, lib.CRP_LAW_VARIANCE)
         )
-        self._m, self._chances = m, scenarios.chances
+        self._m, self._deviates = m, scenarios.deviates
         self._flipped = joiners < openers
         self._mean = np.maximum(np.minimum(openers, joiners), 1e-100)
         # Dispersion 0 is the Poisson law, which both families approach.
         dispersion = np.maximum(variance / self._mean, 1e-9) - 1
         self._dispersion = np.copysign(np.maximum(abs(dispersion), 1e-9), dispersion)
 
-    def cdf(self, x: float) -> float:
-        """The chance of at most x new tables; it rises smoothly between whole numbers."""
+    def cdf(self, x: float) -> NDArray[np.float64]:
+        """Each scenario's chance of at most x new tables, rising smoothly between whole numbers."""
         if not -1 < x < self._m:
-            return float(x >= self._m)
-        below = _count_cdf(
-            np.where(self._flipped, self._m - 1 - x, x), self._mean, self._dispersion
-        )
-        return float(self._chances @ np.where(self._flipped, 1 - below, below))
+            return np.full(len(self._mean), float(x >= self._m))
+        fewer = np.where(self._flipped, self._m - 1 - x, x)
+        below = _count_cdf(fewer, self._mean, self._dispersion)
+        return np.where(self._flipped, 1 - below, below)
 
-    def quantile(self, chance: float) -> int:
-        """The least number of new tables whose `cdf` reaches `chance`."""
-        # Over a logarithmic scale first, since the answer may be anywhere from 0 to 1e15.
+    def interval(self) -> tuple[int, int]:
+        """The lowest and highest numbers that any scenario reaches within its deviate."""
+        tails = ndtr(-self._deviates)
+        return (
+            self._first(lambda x: (self.cdf(x) - tails).max()),
+            self._first(lambda x: (tails - (1 - self.cdf(x))).min()),
+        )
+
+    def _first(self, rising: Callable[[float], float]) -> int:
+        """The least number of new tables at which `rising` is 0 or more."""
+        # Over a logarithmic scale, since the answer may be anywhere from 0 to 1e15.
+        span = self._m + 3
         root = brentq(
-            lambda t: self.cdf(math.exp(t) - 2) - chance,
-            0,
-            math.log(self._m + 3) + 1e-9,
-            xtol=0.1 / (self._m + 3),
-            maxiter=500,
+            lambda t: rising(math.exp(t) - 2), 0, math.log(2 * span), xtol=0.1 / span, maxiter=500
         )
         near = min(max(round(math.exp(root) - 2), 0), self._m)
-        return near + (self.cdf(near) < chance)
+        return near + bool(rising(near) < 0)
 
 
 def _count_cdf(

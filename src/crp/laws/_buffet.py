@@ -38,10 +38,13 @@ def expected_dishes(
     5.857937
     """
     tables = expected_tables(n, concentration=concentration, discount=discount)
-    if {type(mass), type(discount), type(tables)} <= _formulas.SCALARS:
+    if {type(mass), type(discount)} <= _formulas.SCALARS:
         mass = _checks.real("mass", mass)
         _core.call(lib.crp_process_check_buffet, mass, _checks.real("discount", discount))
-        return mass * tables
+        # Only a mass this large can overflow, and silencing the warning is slow.
+        if mass < 1e290:
+            tables *= mass
+            return tables
     masses, discounts = _checks.reals("mass", mass), _checks.reals("discount", discount)
     for extreme in (masses.min(initial=0), masses.max(initial=0)):
         _core.call(lib.crp_process_check_buffet, extreme, discounts.min(initial=0))
@@ -73,9 +76,7 @@ def buffet_log_prob(
     concentrations = _checks.reals("concentration", concentration)[..., None]
     discounts = _checks.reals("discount", discount)[..., None]
     sizes, counts = np.unique(tasters, return_counts=True)
-    rates = _formulas.evaluate_arrays(
-        lib.CRP_LAW_LOG_DISH, np.asarray(n), concentrations, discounts, sizes
-    )
+    rates = _formulas.evaluate(lib.CRP_LAW_LOG_DISH, n, concentrations, discounts, sizes)
     with np.errstate(divide="ignore"):
         return _formulas.unwrapped(
             np.asarray(total + len(tasters) * np.log(masses) + rates @ counts)

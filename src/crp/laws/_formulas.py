@@ -1,4 +1,4 @@
-"""Calls the formulas in C: directly for scalars, and in interruptible pieces for arrays."""
+"""Calls the formulas in C: directly for scalars, and as a batch for arrays."""
 
 from __future__ import annotations
 
@@ -24,13 +24,20 @@ MOST_VALUES = 10**9
 
 SCALARS = frozenset({int, float, np.int64, np.float64})
 
-_PIECE = 1 << 14
+_BATCH = ffi.typeof("crp_law_batch *")
 _DOUBLE = ffi.typeof("double *")
 
 
 def customers(name: str, values: object) -> NDArray[np.int64]:
     """An array of numbers of customers."""
+    if type(values) is int:
+        return np.array(_checks.whole(name, values, 0, MOST_CUSTOMERS))
     return _checks.wholes(name, values, most=MOST_CUSTOMERS)
+
+
+def numbers(name: str, values: object) -> NDArray[np.float64]:
+    """An array of values of a parameter, whose range is checked in C."""
+    return np.array(values) if type(values) is float else _checks.reals(name, values)
 
 
 def process(concentration: float, discount: float) -> _core.CData:
@@ -55,17 +62,11 @@ def broadcast_shape(each: int = 1, /, **arrays: NDArray[Any]) -> tuple[int, ...]
     return shape
 
 
-def pieces(inputs: list[NDArray[Any]], output: NDArray[np.float64], length: int) -> Any:
-    """Matching contiguous float64 stretches of the broadcast inputs and of the output."""
-    flags: Any = [["readonly", "contig", "aligned"]] * len(inputs) + [["writeonly", "contig"]]
-    return np.nditer(
-        [*inputs, output],
-        ["external_loop", "buffered", "zerosize_ok"],
-        flags,
-        [np.float64] * len(flags),
-        order="C",
-        buffersize=length,
-    )
+def spread(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """A contiguous array, broadcast to this shape."""
+    if array.shape == shape:
+        return array
+    return _core.aside(math.prod(shape), np.broadcast_to(array, shape).copy)
 
 
 def evaluate(
@@ -92,33 +93,18 @@ def evaluate(
             value,
         )
         return value[0]
-    return evaluate_arrays(
-        law,
-        customers(name, n),
-        _checks.reals("concentration", concentration),
-        _checks.reals("discount", discount),
-        customers("m", size),
-        after=after,
-    )
-
-
-def evaluate_arrays(
-    law: int,
-    n: NDArray[Any],
-    concentration: NDArray[np.float64],
-    discount: NDArray[np.float64],
-    size: NDArray[Any],
-    *,
-    after: tuple[int, int] = (0, 0),
-) -> Values:
-    """As `evaluate`, for arrays whose numbers of customers are known to be in range."""
-    values = np.empty(broadcast_shape(n=n, m=size, concentration=concentration, discount=discount))
-    # Near discount 1 these two laws may sum a series, at up to a millisecond a value.
-    slow = law in (lib.CRP_LAW_VARIANCE, lib.CRP_LAW_JOINERS) and discount.max(initial=0) > 0.99
-    with pieces([n, size, concentration, discount], values, 64 if slow else _PIECE) as stretches:
-        for *inputs, output in stretches:
-            buffers = (*map(_core.source, inputs), _core.target(output))
-            _core.call(lib.crp_law_evaluate_all, law, *after, *buffers, len(output))
+    arrays = {
+        name: customers(name, n),
+        "m" if name == "n" else "size": customers("m", size),
+        "concentration": numbers("concentration", concentration),
+        "discount": numbers("discount", discount),
+    }
+    values = np.empty(shape := broadcast_shape(**arrays))
+    steps = [array.size != 1 for array in arrays.values()]
+    buffers = [_core.source(a if a.size == 1 else spread(a, shape)) for a in arrays.values()]
+    output = _core.target(values)
+    batch = ffi.new(_BATCH, (*buffers, *steps, output, values.size))
+    _core.call(lib.crp_law_evaluate_all, law, *after, batch)
     return unwrapped(values)
 
 

@@ -55,11 +55,13 @@ def spectrum_log_prob(
         return value[0]
     concentrations = _checks.reals("concentration", concentration)
     discounts = _checks.reals("discount", discount)
-    values = np.empty(_formulas.broadcast_shape(concentration=concentrations, discount=discounts))
+    shape = _formulas.broadcast_shape(concentration=concentrations, discount=discounts)
+    values = np.empty(shape)
+    flat = [_formulas.spread(a, shape).reshape(-1) for a in (concentrations, discounts, values)]
     # The pass over the sizes is repeated only when the discount changes.
-    length = 1 + (1 << 18) // (16 + (len(sizes) if discounts.size > 1 else 0))
-    with _formulas.pieces([concentrations, discounts], values, length) as stretches:
-        for *inputs, output in stretches:
-            buffers = (*map(_core.source, inputs), _core.target(output))
-            _core.call(lib.crp_log_prob, *tables, *buffers, len(output))
+    length = 1 + (1 << 20) // (16 + (len(sizes) if discounts.size > 1 else 0))
+    for piece in _core.chunks(values.size, length):
+        buffers = _core.source(flat[0][piece]), _core.source(flat[1][piece])
+        output = _core.target(flat[2][piece])
+        _core.call(lib.crp_log_prob, *tables, *buffers, output, len(output))
     return _formulas.unwrapped(values)

@@ -33,18 +33,24 @@ def as_counts(name: str, values: Any, advice: str = "") -> NDArray[np.int64]:
     """A one-dimensional array of counts, or an error that says what to pass instead."""
     if isinstance(values, Mapping):
         raise TypeError(f"{name} must be counts, not a mapping: pass its .values(){advice}")
+    # Before the values are read, since a data frame may have a column of names.
+    _check_flat(name, getattr(values, "shape", ()))
     try:
         counts = _checks.wholes(name, values, most=MOST_CUSTOMERS)
     except (TypeError, ValueError) as error:
         raise type(error)(f"{error}: {_remedy(values, advice)}") from None
     if counts.ndim == 0:
         raise ValueError(f"{name} must be a count for each table, such as [{counts}], not {counts}")
-    if counts.ndim > 1:
+    _check_flat(name, counts.shape)
+    return counts
+
+
+def _check_flat(name: str, shape: tuple[int, ...]) -> None:
+    if len(shape) > 1:
         raise ValueError(
-            f"{name} must be one count for each table, not a table of shape {counts.shape}: "
+            f"{name} must be one count for each table, not an array of shape {shape}: "
             "pass one row or column, or the sums over the samples"
         )
-    return counts
 
 
 def _remedy(values: Any, advice: str) -> str:
