@@ -14,6 +14,7 @@ GROUPS = [
     "wide",
     "laws",
     "mixture",
+    "fitting",
 ]
 
 

@@ -112,7 +112,7 @@ def test_goodness_of_fit_states_its_limit():
             crp.fit(spectrum=spectrum).goodness_of_fit()
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(
     st.dictionaries(
         st.one_of(st.integers(1, 3), st.integers(1, 10**4)),

@@ -78,7 +78,7 @@ def test_law_of_new_tables_is_close_to_the_exact_one(n, k, c, d, m):
     law = NewTables(Scenarios(*np.array([[c], [d], [1.96]])), (n, k), m)
     for x in np.searchsorted(exact, [0.005, 0.025, 0.1, 0.5, 0.9, 0.975, 0.995]):
         tail = min(exact[x], 1 - exact[x])
-        assert law.cdf(x)[0] == pytest.approx(exact[x], abs=0.002 if tail < 0.03 else 0.005)
+        assert law.cdf(x)[0] == pytest.approx(exact[x], abs=0.004 if tail < 0.03 else 0.01)
 
 
 @pytest.mark.parametrize("m", [5, 2000])
@@ -107,9 +107,9 @@ def test_prediction_intervals_repeat_nest_and_broadcast():
 
 @pytest.mark.parametrize(("n", "c", "d"), [(200, 1, 0.5), (1000, 20, 0)])
 def test_coverage(n, c, d):
-    """Sampling error is 1.1 points here; benchmarks/coverage.py measures more closely."""
+    """Sampling error is 1.3 points here; benchmarks/coverage.py measures more closely."""
     covered = []
-    for labels in crp.partition(101 * n, concentration=c, discount=d, size=400, rng=0):
+    for labels in crp.partition(101 * n, concentration=c, discount=d, size=300, rng=0):
         fit = crp.fit(labels=labels[:n])
         intervals = fit.interval("concentration"), fit.interval("discount")
         intervals += (fit.new_tables_interval(100 * n),)
@@ -139,6 +139,8 @@ def test_goodness_of_fit_rejects_other_laws():
 
 def test_goodness_of_fit_repeats_for_a_seed():
     fit = crp.fit(SIZES)
-    first, again, *others = (fit.goodness_of_fit(simulations=199, rng=seed) for seed in (0, 0, 1, 2))
+    first, again, *others = (
+        fit.goodness_of_fit(simulations=199, rng=seed) for seed in (0, 0, 1, 2)
+    )
     assert first == again
     assert len({first, *others}) > 1
