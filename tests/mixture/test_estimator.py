@@ -243,6 +243,7 @@ def seconds_to_stop(job, after):
     return waited
 
 
+@pytest.mark.native_speed
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_stops_a_fit(n_jobs):
     X = gaussians(5000, 8, [1] * 5, 3)[0]
@@ -251,6 +252,7 @@ def test_ctrl_c_stops_a_fit(n_jobs):
     assert not hasattr(mixture, "n_features_in_")
 
 
+@pytest.mark.native_speed
 def test_ctrl_c_stops_scoring(iris):
     X = np.broadcast_to(IRIS[0], (5_000_000, 4))
     assert seconds_to_stop(lambda: iris.score_samples(X), after=0.3) < 0.2

@@ -23,6 +23,10 @@ def fit(X, seed=0, **parameters):
     return DirichletProcessMixture(random_state=seed, **parameters).fit(X)
 
 
+repetitive = pytest.mark.native_speed  # under a sanitizer, minutes spent on no new code
+
+
+@repetitive
 @pytest.mark.parametrize(("name", "least"), [("iris", 0.88), ("wine", 0.90), ("penguins", 0.93)])
 def test_three_kinds_in_public_data(name, least):
     X, kinds = public(name)
@@ -31,6 +35,7 @@ def test_three_kinds_in_public_data(name, least):
     assert np.mean([adjusted_rand_score(kinds, mixture.labels_) for mixture in fits]) >= least
 
 
+@repetitive
 @pytest.mark.parametrize("d", [1, 2, 3, 8, 24, 48])
 @pytest.mark.parametrize("kind", ["full", "diag"])
 def test_one_blob_is_one_cluster(d, kind):
@@ -119,6 +124,7 @@ def test_fifty_rows_among_a_hundred_thousand(d, gap):
     assert np.flatnonzero(mixture.labels_ == 2).tolist() == list(range(99_950, 100_000))
 
 
+@repetitive
 def test_diagonal_blobs_with_more_columns_than_rows():
     rng, groups = np.random.default_rng(0), np.arange(150) % 3
     X = rng.normal(0, 2, (3, 300))[groups] + rng.normal(size=(150, 300))
