@@ -2,6 +2,7 @@
 #ifndef CRP_LAWS_FORMULAS_H
 #define CRP_LAWS_FORMULAS_H
 
+#include "../cpu.h"
 #include "../process.h"
 
 /* python: begin */
@@ -24,7 +25,9 @@ typedef struct {
     const double *concentrations, *discounts;
     int64_t n_step, size_step, concentration_step, discount_step;
     double *values;
-    int64_t count, done;
+    int64_t count;
+    crp_path path;
+    int64_t done;
 } crp_law_batch;
 
 /* Returns CRP_PAUSED until all are done. */

@@ -1,7 +1,7 @@
 #include "likelihood.h"
 
 #include "formulas.h"
-#include "rising.h"
+#include "lanes.h"
 
 typedef struct {
     double customers, tables;
@@ -72,8 +72,8 @@ crp_status crp_log_prob(const int64_t *sizes, const int64_t *counts, int64_t len
 
 double crp_likelihood_opening(double customers, double tables, double weight, double discount) {
     return (tables - 1) * log(weight) + crp_rising_surplus(weight / fabs(discount), tables - 1) -
-           crp_rising_ratio(&(crp_memo){0}, weight + (1 - discount), 1, weight - discount,
-                            customers - 1);
+           crp_ratio(false, &(crp_memo){0}, weight + (1 - discount), 1, weight - discount,
+                     customers - 1);
 }
 
 /* The sum of 1 / (weight + i discount) over i below `terms`, and of i times that. */

@@ -12,20 +12,15 @@ static inline double log_above_one(double t) {
     return t > 0.25 ? log(1 + t) : log1p(t);
 }
 
-/* log(1 + t) / t - 1, for |t| below 1e-3 */
-static inline double small_shortfall(double t) {
-    return t * (-1. / 2 + t * (1. / 3) + t * t * (-1. / 4 + t * (1. / 5 - t * (1. / 6))));
-}
-
 /* log(1 + t) / t */
 static inline double log_per_step(double t) {
-    return fabs(t) < 1e-3 ? 1 + small_shortfall(t) : log_above_one(t) / t;
+    return fabs(t) < 1e-3 ? 1 + crp_small_shortfall(t) : log_above_one(t) / t;
 }
 
 /* log(1 + t) / t - 1, for t >= 0 */
 static inline double log_shortfall(double t) {
     if (t < 1e-3)
-        return small_shortfall(t);
+        return crp_small_shortfall(t);
     if (t > 0.25)
         return log(1 + t) / t - 1;
     /* log(1 + t) = 2 atanh(s) */

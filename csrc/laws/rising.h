@@ -26,12 +26,9 @@ double crp_rising_rate(crp_memo *memo, double low, double gap, double n);
  * At gap 0 it is the sum of 1 / (x + i)^2. */
 double crp_rising_bend(crp_memo *memo, double x, double gap, double n);
 
-/* log (top)_n / (bottom)_n. The caller gives top - bottom too, which it knows more precisely. */
-static inline double crp_rising_ratio(crp_memo *memo, double top, double bottom, double difference,
-                                      double n) {
-    if (difference == 0)
-        return 0;
-    return difference * crp_rising_rate(memo, difference < 0 ? top : bottom, fabs(difference), n);
+/* log(1 + t) / t - 1, for |t| below 1e-3 */
+static inline double crp_small_shortfall(double t) {
+    return t * (-1. / 2 + t * (1. / 3) + t * t * (-1. / 4 + t * (1. / 5 - t * (1. / 6))));
 }
 
 #endif

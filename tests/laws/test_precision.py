@@ -2,12 +2,15 @@
 
 import itertools
 from collections import Counter
+from functools import partial
 
 import mpmath as mp
 import numpy as np
 import pytest
 
 from crp import laws
+from crp._core import lib
+from crp.laws import _formulas
 
 CUSTOMERS = [1, 2, 3, 9, 12, 37, 1000, 10**6, 10**9, 10**12, 10**15]
 CONCENTRATIONS = [1e-8, 0.01, 1.0, 7.5, 300.0, 1e5, 1e9, 1e12]
@@ -88,6 +91,24 @@ def test_spectrum(c, d):
                 - log_rising(mp.mpf(c) + 1, n - 1)
             )
             assert laws.expected_spectrum(n, m, concentration=c, discount=d) == close(exact), (n, m)
+
+
+@pytest.mark.parametrize(
+    ("c", "d"), [*PARAMETERS, (150, 0.9), (0, 0), (1e-300, 0), (1e300, 0.5), (2, -2), (3e5, -1e5)]
+)
+def test_long_arrays_agree_with_scalars(c, d):
+    """At one pair of parameters the formulas are vectorised; at an array of them, they are not."""
+    n = np.r_[np.geomspace(1e15, 1, 500).round(), 0:300, 1e4 - np.r_[0:300]].astype(int)
+    for law in (
+        partial(laws.expected_tables, n),
+        partial(laws.tables_variance, n),
+        partial(laws.expected_spectrum, n, 200),
+        partial(laws.expected_spectrum, 10**4, n),
+        partial(laws.expected_spectrum, 10**15, n),
+        partial(_formulas.evaluate, lib.CRP_LAW_DISCOVERY, n),
+    ):
+        one_by_one = law(concentration=np.full(len(n), c), discount=d)
+        np.testing.assert_allclose(law(concentration=c, discount=d), one_by_one, 5e-10, 1e-300)
 
 
 @each_process

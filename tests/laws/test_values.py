@@ -10,7 +10,7 @@ from scipy import sparse, stats
 
 from crp import laws
 from crp._core import lib
-from crp.laws import _formulas, _spectrum, _tables_pmf
+from crp.laws import _formulas, _spectrum
 
 
 def test_known_values():
@@ -73,13 +73,22 @@ def test_negative_discount_counts_whole_tables():
     assert laws.concentration_for(tables, 50, discount=-0.3) == pytest.approx(0.9)
 
 
-@pytest.mark.parametrize("logarithms", [False, True])
-def test_vector_paths_give_the_same_bits(logarithms):
-    first, *others = (
-        _tables_pmf.fill(np.zeros(3002), _formulas.process(20.0, 0.6), logarithms, path)
-        for path in range(lib.crp_cpu_path() + 1)
-    )
-    assert all(np.array_equal(first, other) for other in others)
+@pytest.mark.parametrize(
+    ("law", "arguments"),
+    [
+        (laws.tables_pmf, [3001]),
+        (laws.tables_logpmf, [3001]),
+        (laws.expected_tables, [range(3001)]),
+        (laws.tables_variance, [range(3001)]),
+        (laws.expected_spectrum, [3000, range(3001)]),
+    ],
+)
+def test_vector_paths_give_the_same_bits(law, arguments, monkeypatch):
+    results = set()
+    for path in range(lib.crp_cpu_path() + 1):
+        monkeypatch.setattr(_formulas, "PATH", path)
+        results.add(law(*arguments, concentration=20, discount=0.6).tobytes())
+    assert len(results) == 1
 
 
 def test_tally_in_pieces(monkeypatch):

@@ -24,6 +24,9 @@ MOST_VALUES = 10**9
 
 SCALARS = frozenset({int, float, np.int64, np.float64})
 
+#: The vector path; every one gives the same bits.
+PATH: int = lib.crp_cpu_path()
+
 _BATCH = ffi.typeof("crp_law_batch *")
 _DOUBLE = ffi.typeof("double *")
 
@@ -103,7 +106,7 @@ def evaluate(
     steps = [array.size != 1 for array in arrays.values()]
     buffers = [_core.source(a if a.size == 1 else spread(a, shape)) for a in arrays.values()]
     output = _core.target(values)
-    batch = ffi.new(_BATCH, (*buffers, *steps, output, values.size))
+    batch = ffi.new(_BATCH, (*buffers, *steps, output, values.size, PATH))
     _core.call(lib.crp_law_evaluate_all, law, *after, batch)
     return unwrapped(values)
 

@@ -89,7 +89,8 @@ def concentration_for(tables: ArrayLike, n: ArrayLike, *, discount: ArrayLike = 
 
 
 def _concentration_for(tables: float, n: float, discount: float) -> float:
-    _formulas.process(abs(discount), discount)
+    # Checks the discount, beside a concentration that is valid with any.
+    _formulas.process(1.0 if discount >= 0 else -discount, discount)
     if not 1 <= tables <= n:
         raise ValueError(f"tables must be from 1 to n = {n:,.0f}, not {tables}")
     if tables == 1:

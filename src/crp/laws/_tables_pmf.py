@@ -64,7 +64,7 @@ def _law(
             _checks.real("concentration", concentration), _checks.real("discount", discount)
         )
         _check_work(count, process.concentration, process.discount)
-        return fill(np.zeros(count + 1), process, logarithms)
+        return _fill(np.zeros(count + 1), process, logarithms)
     ns = _checks.wholes("n", n, most=most)
     concentrations = _checks.reals("concentration", concentration)
     discounts = _checks.reals("discount", discount)
@@ -78,7 +78,7 @@ def _law(
     laws = np.zeros((*shape, length))
     cases = np.broadcast(ns, concentrations, discounts)
     for row, (count, *parameters) in zip(laws.reshape(-1, length), cases, strict=True):
-        fill(row[: count + 1], _formulas.process(*parameters), logarithms)
+        _fill(row[: count + 1], _formulas.process(*parameters), logarithms)
         if logarithms:
             row[count + 1 :] = -np.inf
     return laws
@@ -96,14 +96,13 @@ def _check_work(n: int, concentration: float, discount: float) -> None:
         )
 
 
-def fill(
-    zeros: NDArray[np.float64],
-    process: _core.CData,
-    logarithms: bool,
-    path: int = lib.crp_cpu_path(),
+def _fill(
+    zeros: NDArray[np.float64], process: _core.CData, logarithms: bool
 ) -> NDArray[np.float64]:
     """Overwrite n + 1 zeros with the law for n customers."""
     values, exponents = _core.target(zeros), _core.target(np.zeros(len(zeros), np.int64))
-    job = ffi.new("crp_tables_pmf *", (values, exponents, len(zeros) - 1, logarithms, path))
+    job = ffi.new(
+        "crp_tables_pmf *", (values, exponents, len(zeros) - 1, logarithms, _formulas.PATH)
+    )
     _core.call(lib.crp_tables_pmf_run, job, process)
     return zeros
