@@ -3,7 +3,7 @@
 import joblib
 import matplotlib.pyplot as plt
 import numpy as np
-from dask.distributed import Client, LocalCluster
+from dask.distributed import Client, LocalCluster, get_task_stream
 from sklearn.datasets import load_iris
 
 import crp
@@ -20,25 +20,20 @@ def turned_away(n_tables, rng):
     return np.mean(restaurant.serve(arrivals, departures).tables == 0)
 
 
-def chain(X, rng):
-    """One chain's probabilities of 0 to 9 clusters."""
-    mixture = DirichletProcessMixture(n_chains=1, n_iter=4000, random_state=rng).fit(X)
-    return np.pad(mixture.n_clusters_posterior_, (0, 10))[:10]
-
-
 def streams(n):
     """A generator for each task, so that it makes no difference where or when the task runs."""
     return np.random.default_rng(0).spawn(n)
 
 
-def chains(X):
-    return joblib.Parallel()(joblib.delayed(chain)(X, rng) for rng in streams(4))
+def clusters(X):
+    """The probability of each number of clusters, from four chains."""
+    return DirichletProcessMixture(n_jobs=-1, random_state=0).fit(X).n_clusters_posterior_
 
 
 def main():
     floors, X = np.repeat(FLOORS, REPLICATES).tolist(), load_iris().data
     shares_here = list(map(turned_away, floors, streams(len(floors))))
-    chains_here = chains(X)
+    posterior_here = clusters(X)
 
     with (
         LocalCluster(
@@ -52,13 +47,13 @@ def main():
     ):
         print(f"worker processes: {len(client.nthreads())}")
         shares = client.gather(client.map(turned_away, floors, streams(len(floors))))
-        with joblib.parallel_config(backend="dask", n_jobs=-1):
-            posteriors = chains(X)
+        with joblib.parallel_config(backend="dask"), get_task_stream() as tasks:
+            posterior = clusters(X)
 
     print(f"{len(shares)} replicates, the same as in one process: {shares == shares_here}")
-    same = np.array_equal(posteriors, chains_here)
-    print(f"{len(posteriors)} chains, the same as in one process: {same}")
-    print(f"probability of three kinds of iris: {np.mean(posteriors, axis=0)[3]:.2f}")
+    print(f"chains ran on the workers: {len(tasks.data) > 0}")
+    print(f"their result, the same as in one process: {np.array_equal(posterior, posterior_here)}")
+    print(f"probability of three kinds of iris: {posterior[3]:.2f}")
     means = np.reshape(shares, (-1, REPLICATES)).mean(axis=1)
     for n_tables, share in zip(FLOORS, means, strict=True):
         print(f"{n_tables:2} tables turn away {share:6.2%}")

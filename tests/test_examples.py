@@ -130,12 +130,13 @@ def test_dask_replicates(tmp_path):
         timeout=300,
     )
     assert result.returncode == 0, result.stderr
-    assert result.stdout.splitlines()[:3] == [
+    assert result.stdout.splitlines()[:4] == [
         "worker processes: 2",
         "180 replicates, the same as in one process: True",
-        "4 chains, the same as in one process: True",
+        "chains ran on the workers: True",
+        "their result, the same as in one process: True",
     ]
-    [probability], *floors = numbers(result.stdout)[3:]
+    [probability], *floors = numbers(result.stdout)[-10:]
     assert probability > 0.5 and len(floors) == 9
     for tables, per_cent in floors:
         # Erlang's loss formula, for a load of 40. Starting empty lowers the share by up to 0.3.

@@ -27,7 +27,7 @@ class _Ready:
         self.words = words
 
     def generate_state(self, n_words: int, dtype: Any = np.uint32) -> NDArray[Any]:
-        return self.words.view(dtype)[:n_words]
+        return np.frombuffer(self.words.tobytes(), dtype, n_words)
 
 
 def _generator(seed: NDArray[np.uint32]) -> np.random.Generator:

@@ -38,7 +38,7 @@ def _empty(process: CData, max_tables: int, capacity: int, twister: CData) -> CD
 
 
 def make_room(c: CData, n: int) -> None:
-    """Raise unless n more customers fit, and allocate for the tables that they are likely to open."""
+    """Raise unless n more customers fit, and allocate for the tables that they may open."""
     _core.call(lib.crp_restaurant_check_room, c, n)
     if n > 1000:
         expected = int(1.05 * lib.crp_restaurant_forecast(c, n))

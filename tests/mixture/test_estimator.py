@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -114,6 +115,13 @@ def test_threads_and_layout_change_nothing(iris):
     for other in [fit(n_jobs=3), fit(np.asfortranarray(IRIS)), fit(IRIS.tolist(), n_jobs=-1)]:
         assert (other.coclustering() == iris.coclustering()).all()
         assert (other.score_samples(IRIS) == iris.score_samples(IRIS)).all()
+
+
+def test_chains_in_other_processes_change_nothing(iris, capsys):
+    with joblib.parallel_config(backend="loky"):
+        other = fit(n_jobs=2, verbose=True)
+    assert (other.coclustering() == iris.coclustering()).all()
+    assert "100%" in capsys.readouterr().err
 
 
 def test_data_frames_and_pipelines(iris):

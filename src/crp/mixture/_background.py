@@ -20,6 +20,10 @@ class Stop:
     def __init__(self) -> None:
         self.flag = _core.ffi.new("int *")
 
+    def __reduce__(self) -> tuple[type["Stop"], tuple[()]]:
+        """Work in another process cannot see the flag, and runs to its end."""
+        return Stop, ()
+
     def set(self) -> None:
         self.flag[0] = 1
 

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
+from joblib import Parallel
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
@@ -53,7 +54,8 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         Iterations of each chain after its warm-up. By default the number suits the data's size,
         and grows while the chains disagree.
     n_jobs : int, optional
-        Threads for the chains, as in joblib. The result does not depend on it.
+        Chains to run at once: on threads, unless ``joblib.parallel_config`` names another
+        backend. The result does not depend on it.
     verbose : bool
         Show a progress bar.
     random_state : int, RandomState or Generator, optional
@@ -131,14 +133,23 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
                 f"a negative discount ({self.discount}) needs a fixed concentration: "
                 "the most clusters to allow, times -discount"
             )
+        process = _core.process(1 if learn else self.concentration, self.discount)
         return Settings(
-            _core.process(1 if learn else self.concentration, self.discount),
+            process.concentration,
+            process.discount,
             learn,
             count("n_chains", 1, _MOST_CHAINS),
             count("n_iter", 1, _MOST_ITERATIONS),
-            count("n_jobs", -(10**6), 10**6),
             bool(self.verbose),
         )
+
+    def _parallel(self) -> Parallel:
+        """Made in the caller's thread, the only one that sees its ``joblib.parallel_config``."""
+        jobs = self.n_jobs
+        if jobs is not None:
+            jobs = _checks.whole("n_jobs", jobs, -(10**6), 10**6)
+        # C releases the interpreter lock, so threads run side by side on one copy of the rows.
+        return Parallel(jobs, prefer="threads")
 
     def _generator(self) -> np.random.Generator:
         try:
@@ -164,7 +175,8 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         if not largest <= _LARGEST_VALUE:
             raise ValueError(f"X must hold values of at most {_LARGEST_VALUE}, not {largest}")
 
-        fit = _background.run(partial(_fitting.fit, rows, kind == "full", settings, rng))
+        work = partial(_fitting.fit, rows, kind == "full", settings, self._parallel(), rng)
+        fit = _background.run(work)
         self.__dict__.pop("feature_names_in_", None)
         self.__dict__.update(item for item in vars(noted).items() if item[0].endswith("_"))
         self._posterior = fit.posterior

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from joblib import Parallel
 
 from crp import _core
 from crp.mixture import _sampling, _summary
@@ -59,11 +60,16 @@ def _largest_first(clusters: Clusters, labels: Indices) -> tuple[Clusters, Indic
 
 
 def fit(
-    X: Floats, full: bool, settings: _sampling.Settings, rng: np.random.Generator, stop: Stop
+    X: Floats,
+    full: bool,
+    settings: _sampling.Settings,
+    parallel: Parallel,
+    rng: np.random.Generator,
+    stop: Stop,
 ) -> Fit:
     order = _shuffled(len(X), rng, stop)
     frame, rows = framed(X, order, full, rng, stop)
-    run = _sampling.sample(rows, Prior.default(full, rows.shape[1]), settings, rng, stop)
+    run = _sampling.sample(rows, Prior.default(full, rows.shape[1]), settings, parallel, rng, stop)
     del rows
 
     thinned = run.draws[:: -(-len(run.draws) // _DENSITY_DRAWS)]

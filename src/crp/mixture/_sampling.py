@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import methodcaller
+from typing import TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -17,6 +19,8 @@ from crp.mixture._background import Stop
 from crp.mixture._chain import Chain
 from crp.mixture._model import Floats, Prior
 from crp.mixture._summary import Draw
+
+_Result = TypeVar("_Result")
 
 #: Chains count as agreeing when R-hat is at most this.
 AGREEMENT = 1.1
@@ -32,12 +36,34 @@ DOUBLINGS = 2
 class Settings:
     """The estimator's parameters, checked. None leaves a number to the size of the data."""
 
-    process: _core.CData
+    concentration: float  #: where it starts, if it is learned
+    discount: float
     learn_concentration: bool
     n_chains: int | None
     n_iter: int | None
-    n_jobs: int | None
     verbose: bool
+
+
+@dataclass(frozen=True)
+class _Position:
+    """A chain between two legs of its run, as plain data that can travel to another process."""
+
+    twister: tuple[list[int], int]
+    concentration: float
+    labels: NDArray[np.int32] | None = None
+    shared: Floats | None = None
+    n_tables: int = 0
+    proposals: int = 0
+
+
+class _Progress:
+    """Counts on a progress bar. A copy in another process has none, and counts nothing."""
+
+    def __init__(self, update: Callable[[int], object] = bool) -> None:
+        self.update = update
+
+    def __reduce__(self) -> tuple[type[_Progress], tuple[()]]:
+        return _Progress, ()
 
 
 @dataclass(frozen=True)
@@ -64,12 +90,26 @@ def _stages(n_rows: int) -> list[int]:
 
 
 class _Walker:
-    """A chain on its schedule."""
+    """A chain on one leg of its schedule. Every leg starts from a position, wherever it runs."""
 
-    def __init__(self, chain: Chain, learn_concentration: bool) -> None:
-        self.chain = chain
-        self.learn_concentration = learn_concentration
-        self.proposals = 0
+    def __init__(
+        self, rows: Floats, start: _Position, prior: Prior, settings: Settings, stop: Stop
+    ) -> None:
+        process = _core.process(start.concentration, settings.discount)
+        self.twister = _core.load_twister(start.twister)
+        self.chain = Chain(rows, prior, process, self.twister, stop)
+        self.learn_concentration = settings.learn_concentration
+        self.proposals = start.proposals
+        if start.labels is not None and start.shared is not None:
+            self.chain.seat(start.labels)
+            self.chain.share(start.shared)
+
+    def position(self) -> _Position:
+        chain, twister = self.chain, _core.save_twister(self.twister)
+        shared = chain.clusters().shared
+        return _Position(
+            twister, chain.concentration, chain.labels, shared, chain.n_tables, self.proposals
+        )
 
     def iterate(self, iterations: int) -> NDArray[np.int32]:
         return self.chain.run(
@@ -95,7 +135,7 @@ class _Walker:
             chain.run(3, sweep=False)
         self._recount(n_rows)
 
-    def warm_up(self, tick: Callable[[int], object]) -> None:
+    def warm_up(self, progress: _Progress) -> None:
         chain = self.chain
         for stage, n_rows in enumerate(_stages(len(chain.labels))):
             if stage:
@@ -114,41 +154,65 @@ class _Walker:
             moved = np.mean(before != chain.labels[: len(before)]) if stage else 0
             effort = 1 + min(50 * moved, 8)
             self.iterate(int(effort * _affordable(n_rows, chain.prior) / 3) - 1)
-            tick(1)
+            progress.update(1)
 
     def walk(
-        self, iterations: int, n_draws: int, tick: Callable[[int], object]
+        self, iterations: int, n_draws: int, progress: _Progress
     ) -> tuple[list[Draw], NDArray[np.int32]]:
         chain, draws, counts = self.chain, [], []
         for step in np.diff(np.arange(n_draws + 1) * iterations // n_draws).tolist():
             counts.append(self.iterate(step))
             labels = chain.labels.astype(np.min_scalar_type(chain.n_tables))
             draws.append(Draw(labels, chain.clusters(), chain.concentration))
-            tick(step)
+            progress.update(step)
         return draws, np.concatenate(counts)
 
 
+def _leg(
+    rows: Floats,
+    start: _Position,
+    context: tuple[Prior, Settings, Stop],
+    work: Callable[[_Walker], _Result],
+) -> tuple[_Position, _Result]:
+    walker = _Walker(rows, start, *context)
+    result = work(walker)
+    return walker.position(), result
+
+
 def sample(
-    rows: Floats, prior: Prior, settings: Settings, rng: np.random.Generator, stop: Stop
+    rows: Floats,
+    prior: Prior,
+    settings: Settings,
+    parallel: Parallel,
+    rng: np.random.Generator,
+    stop: Stop,
 ) -> Run:
-    """Run the chains. Each has its own stream, so the threads make no difference."""
+    """Run the chains. Each has its own stream, so it makes no difference where they run."""
     n_rows = len(rows)
     n_chains = settings.n_chains or (4 if n_rows <= 50_000 else 2)
     iterations = settings.n_iter or _affordable(n_rows, prior)
-    walkers = [
-        _Walker(Chain(rows, prior, settings.process, twister, stop), settings.learn_concentration)
-        for twister in [_core.twister(rng) for _ in range(n_chains)]
+    positions = [
+        _Position(_core.save_twister(_core.twister(rng)), settings.concentration)
+        for _ in range(n_chains)
     ]
-    # C releases the interpreter lock, so threads run side by side on one copy of the rows.
-    parallel = Parallel(settings.n_jobs, require="sharedmem")
-    total = n_chains * (len(_stages(n_rows)) + iterations)
+
+    def advance(work: Callable[[_Walker], _Result], steps: int) -> list[_Result]:
+        goal, context = bar.n + n_chains * steps, (prior, settings, stop)
+        legs = parallel(delayed(_leg)(rows, start, context, work) for start in positions)
+        bar.update(goal - bar.n)
+        positions[:] = [position for position, _ in legs]
+        return [result for _, result in legs]
+
+    stages = len(_stages(n_rows))
+    total = n_chains * (stages + iterations)
     with tqdm(total=total, desc="Sampling", disable=not settings.verbose) as bar:
-        parallel(delayed(walker.warm_up)(bar.update) for walker in walkers)
+        progress = _Progress(bar.update)
+        advance(methodcaller("warm_up", progress), stages)
         n_iter = 0
         for doubling in range(DOUBLINGS + 1):
-            each = n_rows + 8 * prior.n_statistics * max(w.chain.n_tables + 1 for w in walkers)
+            each = n_rows + 8 * prior.n_statistics * max(p.n_tables + 1 for p in positions)
             n_draws = min(iterations, max(min(128, 2**26 // each) // n_chains, 4))
-            walks = parallel(delayed(w.walk)(iterations, n_draws, bar.update) for w in walkers)
+            walks = advance(methodcaller("walk", iterations, n_draws, progress), iterations)
             n_iter += iterations
             draws = [draw for kept, _ in walks for draw in kept]
             distances = _summary.distances(draws, stop)

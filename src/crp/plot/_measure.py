@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from crp import _core
-from crp._atoms import Atoms
+from crp._atoms import SEED_WORDS, Atoms
 from crp.dirichlet import DirichletProcessSample
 from crp.plot import _canvas
 from crp.plot._canvas import Floats
@@ -87,8 +87,8 @@ def _span(values: NDArray[Any], weights: Floats) -> tuple[float, float]:
 def _spikes(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[Any]:
     x, heights = _added(atoms, weights)
     low, high = _span(x, heights)
-    # A fresh `Atoms` has a fixed seed of its own, so the draw's randomness is not touched.
-    probe = Atoms(base)
+    # With a seed of its own, so that the draw's randomness is not touched.
+    probe = Atoms(base, np.arange(SEED_WORDS, dtype=np.uint32))
     if probe.is_scipy:
         probe.fill(1000)
         typical = np.sort(probe.values[: probe.count].ravel())
