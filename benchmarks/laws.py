@@ -102,6 +102,15 @@ def formulas(report: Report) -> None:
             processes=PROCESSES[:3],
         )
         compare(report, f"expected_spectrum {of}", laws.expected_spectrum, plain_spectrum, 10**7, n)
+    concentrations = np.geomspace(0.1, 1e5, 10_000)
+    ours, plain = race(
+        partial(laws.expected_tables, 5000, concentration=concentrations, discount=0.25),
+        partial(plain_tables, 5000, concentrations, 0.25),
+    )
+    detail = f"{duration(ours)} against {duration(plain)}"
+    report.at_most(
+        "expected_tables at 10,000 concentrations", ours / (plain + ALLOWANCE), 1, detail
+    )
     for tables in (5, 500, 10_000, 1_000_000):
         sizes = rng.zipf(1.8, tables)
         compare(report, f"log_prob of {tables:,} tables", laws.log_prob, plain_log_prob, sizes)
