@@ -5,9 +5,6 @@
 
 #include <stddef.h>
 
-/* Rolls are drawn, and room for new tables is made, for this many customers at a time. */
-enum { PARTY = CRP_TWISTER_WORDS / 2 };
-
 /* The customer goes to the first table whose cumulative weight exceeds roll * total. */
 CRP_INLINE int64_t roll_dice(crp_restaurant *restaurant, double roll, crp_node_joiner *join) {
     crp_line *line = &restaurant->line;
@@ -65,9 +62,9 @@ static void seat_party(crp_restaurant *restaurant, const double *rolls, int32_t 
 crp_status crp_restaurant_seat(crp_restaurant *restaurant, int32_t *tables, double *rolls,
                                int64_t n, crp_error *error) {
     CRP_TRY(crp_restaurant_check_room(restaurant, n, error));
-    double unwanted[PARTY];
-    for (int64_t seated = 0; seated < n; seated += PARTY) {
-        int party = n - seated < PARTY ? (int)(n - seated) : PARTY;
+    double unwanted[CRP_PARTY];
+    for (int64_t seated = 0; seated < n; seated += CRP_PARTY) {
+        int party = n - seated < CRP_PARTY ? (int)(n - seated) : CRP_PARTY;
         double *party_rolls = rolls ? rolls + seated : unwanted;
         CRP_TRY(crp_restaurant_reserve(restaurant, party, error));
         crp_twister_rolls(&restaurant->twister, party_rolls, party);

@@ -71,3 +71,16 @@ void crp_line_lower_root(crp_line *line) {
         line->root = crp_spot_child(line->root, child);
     }
 }
+
+int64_t crp_line_open_table(const crp_line *line, double rank) {
+    crp_spot spot = line->root;
+    while (spot.level >= 0) {
+        const crp_node *node = crp_line_node(line, spot);
+        int child = CRP_FAN - 1;
+        while (node->tables[child] > rank)
+            child--;
+        rank -= node->tables[child];
+        spot = crp_spot_child(spot, child);
+    }
+    return spot.place + 1;
+}

@@ -72,6 +72,9 @@ void crp_line_free(crp_line *line);
 void crp_line_raise_root(crp_line *line);
 void crp_line_lower_root(crp_line *line);
 
+/* The number of an open table, by its rank among them from 0. */
+int64_t crp_line_open_table(const crp_line *line, double rank);
+
 CRP_INLINE crp_spot crp_spot_child(crp_spot spot, int child) {
     return (crp_spot){spot.level - 1, spot.place * CRP_FAN + child};
 }

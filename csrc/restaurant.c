@@ -215,12 +215,20 @@ crp_status crp_restaurant_check_room(const crp_restaurant *restaurant, int64_t n
     /* Each open or coming table has a seat, which nearly always settles it without a count. */
     if (n <= to_come + (int64_t)restaurant->line.total.tables)
         return CRP_OK;
-    for (int64_t table = 1; table <= restaurant->known && seats < n; table++) {
-        const crp_table *entry = &restaurant->tables[table];
-        bool opens = entry->size == 0 && to_come > 0;
-        to_come -= opens;
-        if (opens || crp_restaurant_is_open(restaurant, table))
-            seats += entry->capacity - entry->size;
+    for (double rank = 0; rank < restaurant->line.total.tables && seats < n; rank++) {
+        const crp_table *entry = &restaurant->tables[crp_line_open_table(&restaurant->line, rank)];
+        seats += entry->capacity - entry->size;
+    }
+    /* Where all the vacant numbers will be used, their order is no matter. Else the lowest are. */
+    bool uses_all = to_come >= restaurant->vacancies.count;
+    int64_t end = uses_all ? restaurant->vacancies.count : restaurant->known;
+    for (int64_t i = 0; i < end && to_come > 0 && seats < n; i++) {
+        const crp_table *entry =
+            &restaurant->tables[uses_all ? restaurant->vacancies.numbers[i] : i + 1];
+        if (entry->size == 0) {
+            seats += entry->capacity;
+            to_come--;
+        }
     }
     /* Divided, because to_come * capacity can overflow. */
     if (seats >= n || to_come > (n - seats - 1) / restaurant->capacity)

@@ -32,6 +32,9 @@ void crp_twister_words(crp_twister *twister, uint32_t *words, int64_t n);
 void crp_twister_rolls(crp_twister *twister, double *rolls, int64_t n);
 /* python: end */
 
+/* Samplers work on a party of customers at a time: as many as one block has rolls for. */
+enum { CRP_PARTY = CRP_TWISTER_WORDS / 2 };
+
 void crp_twister_refill(crp_twister *twister);
 uint64_t crp_twister_pair_slowly(crp_twister *twister);
 

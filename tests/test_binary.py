@@ -103,6 +103,7 @@ def test_a_config_as_people_save_it(binary, tmp_path, text):
     [
         (b"\r\nconcentration = 2,5", "line 2: concentration .* '2,5'.* comma"),
         (b"customers = 1.000", "line 1: customers '1.000' is ambiguous"),
+        (b"seed = 5\xc2\xa0", "no-break space"),
         (b"colour = red", "line 1: unknown option 'colour'"),
         (b"config = other", "unknown option 'config'"),
         (b"customers 5", "expected name = value"),
@@ -110,7 +111,7 @@ def test_a_config_as_people_save_it(binary, tmp_path, text):
         ("seed = 1".encode("utf-16"), "save it as UTF-8"),
         (b"#" * 70_000, "limit"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_config_is_explained(binary, tmp_path, text, message):
     (path := tmp_path / "bad").write_bytes(text)
@@ -123,7 +124,8 @@ def test_a_bad_config_is_explained(binary, tmp_path, text, message):
         ("", "how many customers"),
         ("1 x 0 10", "concentration must be a number, not 'x'"),
         ("1 1 0", "4 values"),
-        ("1 1 0 5 6", "4 values"),
+        ("1 1 0 5 -t", "unexpected '-t'"),
+        ("--customers 5 --trace yes", "4 values.* 'yes'"),
         ("1 0 1 10", r"discount must be below 1, not 1 .*crp\.c"),
         ("1 nan 0 10", "concentration .* not nan"),
         ("1 1 0 -5", "customers .* '-5'"),
@@ -162,3 +164,10 @@ def test_a_closed_pipe_ends_it_quietly(binary_path, option):
         assert process.stdout.readline()
         process.stdout.close()
         assert (process.wait(30), process.stderr.read()) == (0, b"")
+
+
+def test_losing_the_reader_of_the_trace_is_no_success(binary_path):
+    words = [binary_path, "1", "1", "0", "1e15", "--trace", "--format=csv"]
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        process.stderr.close()
+        assert process.wait(30) == 1

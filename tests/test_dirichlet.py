@@ -88,6 +88,7 @@ def test_masses_of_intervals_are_dirichlet():
         (stats.multivariate_normal([0, 0, 0]), (3,), "f"),
         (stats.dirichlet([1, 2]), (2,), "f"),
         (stats.wishart(3, np.eye(2)), (2, 2), "f"),
+        (stats.normal_inverse_gamma(), (2,), "f"),
         (stats.Normal(), (), "f"),
         (stats.Normal(mu=[0, 9], sigma=1), (2,), "f"),
         (Draw(stats.dirichlet([1, 2]), rng=0), (2,), "f"),
@@ -149,12 +150,28 @@ def test_a_base_that_raises_loses_nothing():
         return call
 
     H = Draw(flaky, concentration=1e9, rng=0)
-    for act in (lambda: H.sample(5), lambda: H.extend(1e-8), H):
+    for act in (lambda: H.sample(5), lambda: H.extend(1e-7)):
         with pytest.raises(OSError):
             act()
         assert len(H.atoms) == len(H.weights)
         assert H.weights.sum() + H.remaining == pytest.approx(1, abs=1e-14)
-    assert H.atoms.tolist() == [1, 2, 3, 5, 6, 7, 9, 10, 11]
+    # The abandoned sticks cost nothing until a value lands on them.
+    assert (H.sample(0).size, H(), H.sample(1).item()) == (0, 9, 10)
+    assert H.atoms.tolist() == [1, 2, 3, 5, 6, 7, 9, 10]
+
+
+def test_a_draw_with_missing_atoms_resumes_from_a_pickle():
+    H = Draw(iter([1, 2]).__next__, concentration=1e9, rng=0)
+    with pytest.raises(StopIteration):
+        H.sample(5)
+    same = pickle.loads(pickle.dumps(H))
+    assert (same.atoms.tolist(), same.remaining) == ([1, 2], H.remaining)
+
+
+def test_a_base_may_sample_from_its_own_draw():
+    depth = itertools.count()
+    H = Draw(lambda: ("branch", *H.sample(2)) if next(depth) == 0 else "leaf", concentration=0)
+    assert H.sample(2).tolist() == [("branch", "leaf", "leaf")] * 2
 
 
 def test_a_refused_extension_changes_nothing():

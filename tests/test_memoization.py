@@ -1,6 +1,7 @@
 import itertools
 import random
 
+import numpy as np
 import pytest
 from exact import LEVEL, p_value, renumbered, seating_law
 
@@ -32,14 +33,26 @@ def test_spellings_of_one_call_share_a_draw():
     assert (thing.__name__, thing.__doc__) == ("thing", "Makes a thing.")
 
 
-def test_it_may_call_itself():
-    coin = random.Random(0)
+@pytest.mark.parametrize("concentration", [0, 1, 1e12])
+def test_a_recursive_functions_first_value_has_its_own_law(concentration):
+    coin, rng = random.Random(0), np.random.default_rng(0)
 
-    @crp.memoize
-    def depth(level):
-        return level if level == 3 else depth(level + coin.choice([0, 1, 1]))
+    def first_value():
+        @crp.memoize(concentration=concentration, rng=rng)
+        def heads():
+            return 1 + heads() if coin.random() < 0.5 else 0
 
-    assert {depth(0) for _ in range(100)} == {3}
+        value = heads()
+        assert concentration > 0 or heads() == value
+        return value
+
+    draws = [first_value() for _ in range(3000)]
+    assert p_value(draws, {k: 0.5 ** (k + 1) for k in range(60)}) > LEVEL
+
+
+def test_an_unhashable_default_is_no_obstacle():
+    thing = crp.memoize(concentration=0)(lambda x, options=[]: object())
+    assert thing(1) is thing(x=1) is not thing(1, ())
 
 
 def test_mistakes_are_named():

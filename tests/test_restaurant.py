@@ -146,7 +146,9 @@ def test_seating_by_hand_takes_no_roll():
 def test_a_copy_resumes_on_its_own(clone):
     r = crp.Restaurant(concentration=30, discount=0.2, capacity=50, rng=1)
     r.seat(1001)
+    r.name = "bistro"
     other = clone(r)
+    assert (other.name, other.capacity, other.max_tables) == ("bistro", 50, None)
     assert (other.seat(1000) == r.seat(1000)).all()
     other.seat()
     assert r.n_customers == 2001
@@ -188,6 +190,10 @@ def test_repr_is_short_and_informative():
         (lambda r: r.serve([0, 2], [1, 1]), ValueError, r"departures\[1\] .* not 1"),
         (lambda r: r.serve([0, 2], [1, np.nan]), ValueError, r"departures\[1\] .* not nan"),
         (lambda r: r.serve([0, 2], [1]), ValueError, "must have 2 times"),
+        (lambda r: r.serve([2**60 + 1, 2**60]), ValueError, "subtract the earliest"),
+        (lambda r: r.serve(np.zeros(2, "M8[s]")), TypeError, "timedelta64"),
+        (lambda r: setattr(r, "max_tables", 3), AttributeError, "max_tables"),
+        (lambda r: setattr(r, "capacity", 3), AttributeError, "capacity"),
         (lambda r: r.serve([[0, 2]]), ValueError, "1-dimensional"),
     ],
 )

@@ -8,7 +8,7 @@
 #include "variates.h"
 
 /* Work is counted in customers seated one by one. */
-enum { TABLE_WORK = 48, WORK_BETWEEN_PAUSES = 1 << 22, PARTY = CRP_TWISTER_WORDS / 2 };
+enum { TABLE_WORK = 48, WORK_BETWEEN_PAUSES = 1 << 22 };
 
 static crp_status read_process(crp_census *census, int64_t draw, crp_error *error) {
     return crp_process_init(&census->process, census->concentrations[draw], census->discounts[draw],
@@ -80,12 +80,12 @@ CRP_INLINE void set_bars_body(const crp_process *process, int64_t seated, int64_
     double total = process->concentration + (double)seated, step = fabs(process->discount);
     double notional = crp_process_notional(process, (double)tables);
     /* The last possible table must close the door exactly, not within rounding. */
-    double lowest = process->most_tables - (double)tables < PARTY
+    double lowest = process->most_tables - (double)tables < CRP_PARTY
                         ? (double)tables - process->most_tables
-                        : -PARTY;
+                        : -CRP_PARTY;
     for (int j = 0; j < n; j++) {
         double bar = (rolls[j] * (total + j) - notional) / step;
-        bar = bar < PARTY ? bar : PARTY; /* 0 / 0 too */
+        bar = bar < CRP_PARTY ? bar : CRP_PARTY; /* 0 / 0 too */
         bar = bar > lowest ? bar : lowest;
         bars[j] = (int32_t)bar - (bar < (int32_t)bar);
     }
@@ -101,8 +101,8 @@ static void count_customers(crp_census *census, crp_twister *twister, int n) {
         rest->seated++, census->tables++;
         n--;
     }
-    double rolls[PARTY];
-    int32_t bars[PARTY], opened = 0;
+    double rolls[CRP_PARTY];
+    int32_t bars[CRP_PARTY], opened = 0;
     crp_twister_rolls(twister, rolls, n);
     set_bars(twister->path, &rest->process, rest->seated, census->tables - rest->earlier, rolls, n,
              bars);
@@ -133,7 +133,7 @@ static crp_status step(crp_census *census, crp_twister *twister, int64_t *work, 
     if (census->phase == CRP_BY_TABLE) {
         CRP_TRY(seat_table(census, twister, error));
     } else if (census->standing > 0) {
-        int n = census->standing < PARTY ? (int)census->standing : PARTY;
+        int n = census->standing < CRP_PARTY ? (int)census->standing : CRP_PARTY;
         if (census->keeps_sizes)
             CRP_TRY(seat_customers(census, twister, n, error));
         else

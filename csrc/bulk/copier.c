@@ -1,7 +1,5 @@
 #include "copier.h"
 
-enum { PARTY = CRP_TWISTER_WORDS / 2 };
-
 crp_copier crp_copier_after(const crp_process *process, int32_t earlier) {
     crp_copier copier = {.process = *process, .tables = earlier, .earlier = earlier};
     if (earlier > 0) {
@@ -15,7 +13,7 @@ crp_copier crp_copier_after(const crp_process *process, int32_t earlier) {
  * wants the table (labels[sources[j]] & masks[j]) | picks[j], and opens a new one if that number
  * is not yet in use. */
 typedef struct {
-    int32_t sources[PARTY], masks[PARTY], picks[PARTY];
+    int32_t sources[CRP_PARTY], masks[CRP_PARTY], picks[CRP_PARTY];
 } aims;
 
 /* After i customers the line is i + concentration long. Each customer has a stretch of length 1,
@@ -62,7 +60,7 @@ CRP_VECTORISE(aim, aim_body,
 
 static void roll_party(const crp_copier *copier, crp_twister *twister, int step, int n,
                        aims *party) {
-    double rolls[PARTY];
+    double rolls[CRP_PARTY];
     crp_twister_rolls(twister, rolls, n);
     aim(twister->path, copier, rolls, step, n, party);
 }
@@ -81,7 +79,7 @@ void crp_copier_seat(crp_copier *copier, crp_twister *twister, int32_t *labels, 
     if (copier->seated == 0 && n > 0)
         labels[copier->seated++] = ++tables | CRP_MARK;
     while (copier->seated < end) {
-        int count = end - copier->seated < PARTY ? (int)(end - copier->seated) : PARTY;
+        int count = end - copier->seated < CRP_PARTY ? (int)(end - copier->seated) : CRP_PARTY;
         aims party;
         roll_party(copier, twister, 1, count, &party);
         if (copier->seated > 1 << 17) /* Fewer labels stay in the cache by themselves. */

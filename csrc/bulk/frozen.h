@@ -10,6 +10,9 @@
 
 enum { CRP_FROZEN_MOST_TABLES = INT16_MAX, CRP_FROZEN_MOST_CELLS = 1 << 16 };
 
+/* A good number to roll at a time: the labels and the list of strays stay in the nearest cache. */
+enum { CRP_FROZEN_BLOCK = 16 * CRP_PARTY };
+
 typedef struct {
     int32_t tables, cells;
     /* The cell's table; 0 for the remainder; or minus the first table of several. */

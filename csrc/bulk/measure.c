@@ -5,7 +5,7 @@
 #include "grow.h"
 #include "sticks.h"
 
-enum { STICKS_BETWEEN_PAUSES = 1 << 17, BLOCK = 4992, FIRST_BLOCK = 64 };
+enum { STICKS_BETWEEN_PAUSES = 1 << 17, FIRST_BLOCK = 64 };
 
 crp_status crp_measure_reserve(crp_measure *measure, int64_t sticks, crp_error *error) {
     CRP_GROW(measure->weights, measure->weights_room, sticks + 1, error);
@@ -102,7 +102,7 @@ static int32_t guidable(const crp_measure *measure) {
 static crp_status roll_block(crp_measure *measure, int32_t *picks, int32_t n, int64_t to_come,
                              crp_error *error) {
     crp_frozen *frozen = &measure->frozen;
-    int32_t sticks = guidable(measure), strays[BLOCK];
+    int32_t sticks = guidable(measure), strays[CRP_FROZEN_BLOCK];
     if (4 * sticks > 5 * frozen->tables ||
         crp_frozen_cells(sticks, (double)to_come) > frozen->cells)
         CRP_TRY(crp_frozen_build(frozen, measure->left, sticks, to_come, error));
@@ -120,7 +120,8 @@ crp_status crp_measure_sample(crp_measure *measure, int32_t *picks, int64_t n, c
     measure->frozen.tables = measure->frozen.cells = 0;
     for (int64_t done = 0, count; done < n; done += count) {
         /* Blocks start short, while the line is still growing fast. */
-        count = (int64_t)fmin(BLOCK, fmin((double)(n - done), FIRST_BLOCK + 3 * (double)done));
+        count = (int64_t)fmin(CRP_FROZEN_BLOCK,
+                              fmin((double)(n - done), FIRST_BLOCK + 3 * (double)done));
         if (done > 0 && measure->left[guidable(measure)] < 0.9)
             CRP_TRY(roll_block(measure, picks + done, (int32_t)count, n - done, error));
         else

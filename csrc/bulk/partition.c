@@ -6,13 +6,7 @@
 #include "grow.h"
 #include "variates.h"
 
-enum {
-    SHORT_ROW = 120,
-    SHORTEST_HEAD = 128,
-    LONGEST_HEAD = 1 << 20,
-    CACHED = 1 << 22,
-    BLOCK = 4992
-};
+enum { SHORT_ROW = 120, SHORTEST_HEAD = 128, LONGEST_HEAD = 1 << 20, CACHED = 1 << 22 };
 
 /* Rough nanoseconds for each step. They choose between exact methods, so they affect only speed. */
 static double copying_cost(double n) {
@@ -111,9 +105,11 @@ crp_status crp_partition_finish(crp_partition *partition, int64_t start, int32_t
 static crp_status fill_row(crp_partition *partition, crp_twister *twister, int32_t *labels,
                            crp_error *error) {
     CRP_TRY(crp_partition_start(partition, twister, labels, error));
-    for (int64_t start = partition->head; start < partition->n; start += BLOCK) {
-        int32_t n = partition->n - start < BLOCK ? (int32_t)(partition->n - start) : BLOCK;
-        int32_t strays[BLOCK], n_strays = crp_partition_roll(partition, twister, start, n, strays);
+    for (int64_t start = partition->head; start < partition->n; start += CRP_FROZEN_BLOCK) {
+        int32_t n = partition->n - start < CRP_FROZEN_BLOCK ? (int32_t)(partition->n - start)
+                                                            : CRP_FROZEN_BLOCK;
+        int32_t strays[CRP_FROZEN_BLOCK],
+            n_strays = crp_partition_roll(partition, twister, start, n, strays);
         CRP_TRY(crp_partition_finish(partition, start, n, strays, n_strays, error));
     }
     if (!partition->is_frozen)

@@ -6,8 +6,6 @@
 
 #include "variates.h"
 
-enum { PARTY = 256 };
-
 /* A gamma variate is the result times exp(-decay). Below shape 1 the product could underflow, so
  * the factor is kept apart: Gamma(shape) = Gamma(shape + 1) * exp(-E / shape). For a small shape
  * the direct way is faster, and safe if the other side of the break cannot underflow too. */
@@ -45,7 +43,7 @@ CRP_VECTORISE(break_all, break_all_body,
 static void break_party(const crp_process *process, crp_twister *twister, int64_t broken,
                         crp_break *sides, int n) {
     if (process->discount == 0 && process->concentration > 0) {
-        double exponentials[PARTY];
+        double exponentials[CRP_PARTY];
         for (int i = 0; i < n; i++)
             exponentials[i] = crp_draw_exponential(twister);
         break_all(twister->path, exponentials, process->concentration, sides, n);
@@ -59,8 +57,8 @@ double crp_stick_fill(const crp_process *process, crp_twister *twister, double *
                       int64_t start, int64_t stop, double remainder) {
     for (int64_t broken = start % n; start < stop;) {
         int64_t most = n - broken < stop - start ? n - broken : stop - start;
-        int party = most < PARTY ? (int)most : PARTY;
-        crp_break sides[PARTY];
+        int party = most < CRP_PARTY ? (int)most : CRP_PARTY;
+        crp_break sides[CRP_PARTY];
         if (broken == 0)
             remainder = 1;
         if (remainder == 0) {

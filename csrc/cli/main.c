@@ -109,8 +109,8 @@ int main(int argc, char **argv) {
     run state = {0};
     crp_error error;
     crp_status status = execute(&state, argc, argv, &error);
-    /* A reader that closed the pipe has all it wants. */
-    bool write_failed = (fflush(stdout) != 0 || ferror(stdout) || ferror(stderr)) && errno != EPIPE;
+    /* A reader that closed the pipe has all it wants, unless it was only reading the trace. */
+    bool write_failed = fflush(stdout) != 0 || ferror(stdout) ? errno != EPIPE : ferror(stderr);
     if (status == CRP_OK && write_failed)
         crp_fail(&error, CRP_OK, "cannot write the output: %s", strerror(errno));
     crp_restaurant_free(&state.restaurant);

@@ -19,6 +19,7 @@ static crp_status read_config(crp_options *options, const char *path, crp_error 
 static crp_status read_arguments(crp_options *options, int argc, char **argv, bool configs,
                                  crp_error *error) {
     static const char *const classic[] = {"seed", "concentration", "discount", "customers"};
+    const char *first = NULL;
     int n_classic = 0;
     for (int i = 1; i < argc; i++) {
         char name[64];
@@ -35,8 +36,12 @@ static crp_status read_arguments(crp_options *options, int argc, char **argv, bo
         } else if (argument[0] == '-' && !strchr("0123456789.", argument[1]) && n_classic == 0) {
             return crp_fail(error, CRP_INVALID, "unknown option '%.60s' (see crp --help)",
                             argument);
+        } else if (n_classic == 4) {
+            return crp_fail(error, CRP_INVALID, "unexpected '%.60s' after SEED THETA ALPHA N",
+                            argument);
         } else {
-            strcpy(name, classic[n_classic++ % 4]);
+            strcpy(name, classic[n_classic++]);
+            first = first ? first : argument;
             value = argument;
         }
         if (crp_same_word(name, "config") == configs)
@@ -45,8 +50,9 @@ static crp_status read_arguments(crp_options *options, int argc, char **argv, bo
     }
     if (n_classic != 0 && n_classic != 4)
         return crp_fail(error, CRP_INVALID,
-                        "expected the 4 values SEED THETA ALPHA N or none, not %d (see crp --help)",
-                        n_classic);
+                        "expected the 4 values SEED THETA ALPHA N or none, not %d from '%.60s' on "
+                        "(see crp --help)",
+                        n_classic, first);
     return CRP_OK;
 }
 

@@ -6,7 +6,7 @@
 #include "restaurant.h"
 
 /* The most customers in one call of crp_print_rows. */
-enum { CRP_MOST_ROWS = 8 * CRP_TWISTER_WORDS / 2 };
+enum { CRP_MOST_ROWS = 8 * CRP_PARTY };
 
 /* CSV rows for the n customers who followed the first `customers` at `opened` tables. */
 void crp_print_rows(int64_t customers, int64_t opened, const int32_t *tables, const double *rolls,

@@ -22,7 +22,9 @@ static crp_status read_real(const char *name, const char *text, double *value, c
     if (end != text && *end == '\0')
         return CRP_OK;
     return crp_fail(error, CRP_INVALID, "%s must be a number, not '%.60s'%s", name, text,
-                    *end == ',' ? ": write no comma, and a point for decimals" : "");
+                    *end == ','   ? ": write no comma, and a point for decimals"
+                    : *end & 0x80 ? ": it has a character outside ASCII, such as a no-break space"
+                                  : "");
 }
 
 static crp_status read_whole(const char *name, const char *text, int64_t least, int64_t most,

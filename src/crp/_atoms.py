@@ -1,7 +1,15 @@
-"""The atoms of a process draw: values from its base, stored in the order in which they came."""
+"""The atoms of a process draw: a value from its base for each stick.
+
+Both kinds of store have `values`, by stick; `count`, below which every stick has its atom; and
+`fill`, `one` and `revealed`.
+"""
 
 from __future__ import annotations
 
+import contextlib
+import math
+import threading
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -11,12 +19,36 @@ from crp import _checks, _core
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+SEED_WORDS = 8
+
 # A call to SciPy costs as much as a thousand values. Above 1, it also never squeezes the result.
 _SMALLEST_BATCH = 32
-_LARGEST_BATCH = 2**16
+_NUMBERS_IN_A_BATCH = 2**16
 
 
-SEED_WORDS = 8
+def is_scipy(base: object) -> bool:
+    return hasattr(base, "rvs") or (hasattr(base, "sample") and hasattr(base, "icdf"))
+
+
+def store_for(base: Any, seed: NDArray[np.uint32]) -> BatchedAtoms | CalledAtoms:
+    # The classes of SciPy's newer distributions are callable, but give no values.
+    if isinstance(base, type) and hasattr(base, "icdf"):
+        raise TypeError(f"base must be a distribution such as {base.__name__}(), not its class")
+    if is_scipy(base) or isinstance(getattr(base, "_atoms", None), BatchedAtoms):
+        return BatchedAtoms(base, seed)
+    if callable(base):
+        return CalledAtoms(base)
+    raise TypeError(
+        "base must be a SciPy distribution, a callable without arguments or another "
+        f"DirichletProcessSample, not {_checks.shown(base)}"
+    )
+
+
+def _grown(values: NDArray[Any], length: int, like: NDArray[Any]) -> NDArray[Any]:
+    grown = np.zeros((max(length, 2 * len(values)), *like.shape[1:]), like.dtype)
+    for part in _core.chunks(len(values), 2**18):
+        grown[part] = values[part]
+    return grown
 
 
 class _Ready:
@@ -35,86 +67,158 @@ def _generator(seed: NDArray[np.uint32]) -> np.random.Generator:
     return np.random.Generator(np.random.PCG64(cast(Any, _Ready(seed))))
 
 
-class Atoms:
-    """Values drawn from a base. The first `count` of `values` exist; some may still await a stick.
-
-    Values from a callable are kept as the objects that it returned.
-    """
+class BatchedAtoms:
+    """From a SciPy distribution, or from a draw over one: in order, and in batches."""
 
     def __init__(self, base: Any, seed: NDArray[np.uint32]) -> None:
-        # The classes of SciPy's newer distributions are callable, but give no values.
-        if isinstance(base, type) and hasattr(base, "icdf"):
-            raise TypeError(f"base must be a distribution such as {base.__name__}(), not its class")
-        self.is_scipy = hasattr(base, "rvs") or (hasattr(base, "sample") and hasattr(base, "icdf"))
-        if not (self.is_scipy or callable(base)):
-            raise TypeError(
-                "base must be a SciPy distribution, a callable without arguments or another "
-                f"DirichletProcessSample, not {_checks.shown(base)}"
-            )
         self.base = base
         self.generator = _generator(seed)
-        self.values: NDArray[Any] = np.empty(0, float if self.is_scipy else object)
+        self.values: NDArray[Any] = np.empty(0)
         self.count = 0
+        self._lock = threading.RLock()
 
-    def fill(self, count: int) -> None:
-        """Draw until there are `count`. If the base raises, the earlier values are kept."""
-        while self.count < count:
-            missing = min(count - self.count, _LARGEST_BATCH)
-            if self.is_scipy:
-                spare = min(self.count // 2, _LARGEST_BATCH // 16)
-                self._append(self._from_scipy(max(missing, spare, _SMALLEST_BATCH)), count)
-            elif hasattr(self.base, "_sample_as_stored"):
-                self._append(self.base._sample_as_stored(missing), count)
-            else:
-                value = self.base()
-                self._make_room(1, self.values)
-                self.values[self.count] = value
-                self.count += 1
+    def fill(self, sticks: int, picks: NDArray[np.int32] | None = None) -> None:
+        """Give atoms to the first so many sticks, or at least to those of them that were picked."""
+        with self._lock:
+            if picks is not None and self.count < sticks > len(picks):
+                sticks = int(picks.max(initial=-1)) + 1
+            while self.count < sticks:
+                batch = self._draw(sticks - self.count)
+                end = self.count + len(batch)
+                if self.count == 0 and end >= sticks:
+                    self.values = batch
+                else:
+                    if end > len(self.values):
+                        self.values = _grown(self.values, max(end, sticks), batch)
+                    self.values[self.count : end] = batch
+                self.count = end
 
-    def _from_scipy(self, n: int) -> NDArray[Any]:
+    def one(self, stick: int) -> Any:
+        self.fill(stick + 1)
+        return self.values[stick].copy()
+
+    def revealed(self, sticks: int) -> slice:
+        return slice(min(sticks, self.count))
+
+    def _draw(self, missing: int) -> NDArray[Any]:
         base = self.base
-        if not hasattr(base, "rvs"):
-            batch = np.asarray(base.sample(n, rng=self.generator))
-        else:
+        if not is_scipy(base):
+            return np.asarray(base.sample(min(missing, _NUMBERS_IN_A_BATCH)))
+        # Until the first batch shows an atom's size, it might be a large matrix.
+        most = _NUMBERS_IN_A_BATCH // (math.prod(self.values.shape[1:]) if self.count else 64)
+        n = max(min(max(missing, self.count // 2), most), _SMALLEST_BATCH)
+        if hasattr(base, "rvs"):
             # A frozen distribution with array parameters wants their shape in its size.
             parameters = [*getattr(base, "args", ()), *getattr(base, "kwds", {}).values()]
             each = np.broadcast(*parameters).shape if parameters else ()
-            batch = np.asarray(
-                base.rvs(size=(n, *each) if each else n, random_state=self.generator)
-            )
+            drawn = base.rvs(size=(n, *each) if each else n, random_state=self.generator)
+        else:
+            drawn = base.sample(n, rng=self.generator)
+        batch = np.stack(drawn, axis=1) if isinstance(drawn, tuple) else np.asarray(drawn)
         if batch.shape[:1] != (n,):
             raise ValueError(f"base must give {n} values when asked, not shape {batch.shape}")
         return batch
 
-    def _make_room(self, more: int, like: NDArray[Any]) -> None:
-        if self.count + more > len(self.values):
-            grown = np.empty((max(self.count + more, 2 * self.count), *like.shape[1:]), like.dtype)
-            for part in _core.chunks(self.count, 2**20):
-                grown[part] = self.values[part]
-            self.values = grown
+    def save(self) -> dict[str, Any]:
+        with self._lock:
+            values, rng = self.values[: self.count].copy(), self.generator.bit_generator.state
+        return {"values": values, "base_rng": rng}
 
-    def _append(self, batch: NDArray[Any], goal: int) -> None:
-        if self.count == 0 and len(batch) >= goal:
-            self.values = batch
-        else:
-            self._make_room(max(len(batch), goal - self.count), batch)
-            self.values[self.count : self.count + len(batch)] = batch
-        self.count += len(batch)
+    def load(self, saved: dict[str, Any]) -> None:
+        self.values = _saved_values(saved)
+        self.count = len(self.values)
+        self.generator.bit_generator.state = saved["base_rng"]
+
+
+class _InProgress(threading.local):
+    """The atoms whose bases this thread is running."""
+
+    def __init__(self) -> None:
+        self.atoms: set[tuple[CalledAtoms, int]] = set()
+
+
+_in_progress = _InProgress()
+
+
+class CalledAtoms:
+    """From a callable: the very objects, each made when its stick is first needed.
+
+    The callable may use this draw again, so atoms can arrive out of order.
+    """
+
+    def __init__(self, base: Any) -> None:
+        self.base = base
+        self.values: NDArray[Any] = np.empty(0, object)
+        self.known: NDArray[np.bool_] = np.empty(0, bool)
+        self.count = 0
+        self._lock = threading.RLock()
+        self._turn = threading.RLock()  # to run the base
+
+    def fill(self, sticks: int, picks: NDArray[np.int32] | None = None) -> None:
+        """Give atoms to the first so many sticks, or at least to those of them that were picked."""
+        needed: Iterable[int] = range(self.count, sticks)
+        if picks is not None and self.count < sticks:
+            picked = np.zeros(sticks, bool)
+            for part in _core.chunks(len(picks), 2**20):
+                picked[picks[part]] = True
+            needed = map(int, np.flatnonzero(picked))
+        self._make_room(sticks)
+        for stick in needed:
+            if not self.known[stick] and (self, stick) not in _in_progress.atoms:
+                self._make(stick)
+
+    def one(self, stick: int) -> Any:
+        if (self, stick) in _in_progress.atoms:
+            return self.base()  # An atom cannot be a part of itself.
+        self._make_room(stick + 1)
+        if not self.known[stick]:
+            self._make(stick)
+        return self.values[stick]
+
+    def revealed(self, sticks: int) -> NDArray[np.intp]:
+        return np.flatnonzero(self.known[:sticks])
+
+    def _make_room(self, sticks: int) -> None:
+        with self._lock:
+            if sticks > len(self.known):
+                self.values = _grown(self.values, sticks, self.values)
+                self.known = _grown(self.known, sticks, self.known)
+
+    def _make(self, stick: int) -> None:
+        # A thread inside a base never waits, or two that need each other's draws would deadlock.
+        # It may then race for an atom, and the first value stands.
+        with contextlib.nullcontext() if _in_progress.atoms else self._turn:
+            if self.known[stick]:
+                return
+            try:
+                _in_progress.atoms.add((self, stick))
+                value = self.base()
+            finally:
+                _in_progress.atoms.discard((self, stick))
+            with self._lock:
+                if not self.known[stick]:
+                    self.values[stick], self.known[stick] = value, True
+                while self.count < len(self.known) and self.known[self.count]:
+                    self.count += 1
 
     def save(self) -> dict[str, Any]:
-        values = self.values[: self.count].copy()
-        rng = self.generator.bit_generator.state
-        return {"base": self.base, "values": values, "base_rng": rng}
+        with self._lock:
+            sticks = np.flatnonzero(self.known)
+            return {"values": self.values[sticks], "sticks": sticks}
 
-    @classmethod
-    def load(cls, saved: dict[str, Any]) -> Atoms:
-        atoms = cls(saved["base"], np.zeros(SEED_WORDS, np.uint32))
-        values, rng = saved["values"], saved["base_rng"]
-        if not isinstance(values, np.ndarray) or values.ndim == 0:
-            raise TypeError(f"values must be an array, not {_checks.shown(values)}")
-        atoms.generator.bit_generator.state = rng
-        atoms.values, atoms.count = values, len(values)
-        return atoms
+    def load(self, saved: dict[str, Any]) -> None:
+        last = len(saved["weights"]) - 1
+        sticks = _checks.wholes("sticks", saved["sticks"], most=last, ndim=1)
+        self._make_room(last + 2)
+        self.values[sticks], self.known[sticks] = _saved_values(saved), True
+        self.count = int(self.known.argmin())
+
+
+def _saved_values(saved: dict[str, Any]) -> NDArray[Any]:
+    values = saved["values"]
+    if not isinstance(values, np.ndarray) or values.ndim == 0:
+        raise TypeError(f"values must be an array, not {_checks.shown(values)}")
+    return values
 
 
 def tidy(values: NDArray[Any]) -> NDArray[Any]:

@@ -69,7 +69,8 @@ def whole(name: str, value: Any, least: int = 0, most: int | None = INT64_MAX) -
     return number
 
 
-def _array(name: str, values: Any, ndim: int | None) -> NDArray[Any]:
+def numeric(name: str, values: Any, ndim: int | None) -> NDArray[Any]:
+    """An array of integers or floats, which may share memory with `values`."""
     if not isinstance(values, np.ndarray):
         if isinstance(values, (str, bytes, Mapping, Set)):
             raise TypeError(f"{name} must be numbers in order, not {shown(values)}")
@@ -83,6 +84,11 @@ def _array(name: str, values: Any, ndim: int | None) -> NDArray[Any]:
         raise ValueError(f"{name} must be a regular array, not {shown(values)}") from None
     if array.dtype == object:
         array = np.array([real(name, value) for value in array.flat]).reshape(array.shape)
+    if array.dtype.kind in "mM":
+        raise TypeError(
+            f"{name} must hold numbers, not {array.dtype}: "
+            "use something like (times - start) / np.timedelta64(1, 's')"
+        )
     if array.dtype.kind not in "iuf":
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}: {shown(values)}")
     if ndim is not None and array.ndim != ndim:
@@ -93,14 +99,14 @@ def _array(name: str, values: Any, ndim: int | None) -> NDArray[Any]:
 
 def reals(name: str, values: object, ndim: int | None = None) -> NDArray[np.float64]:
     """A contiguous float64 array, which may share memory with `values`."""
-    return np.asarray(_array(name, values, ndim), np.float64, order="C")
+    return np.asarray(numeric(name, values, ndim), np.float64, order="C")
 
 
 def wholes(
     name: str, values: object, least: int = 0, most: int = INT64_MAX, ndim: int | None = None
 ) -> NDArray[np.int64]:
     """A contiguous int64 array within bounds, which may share memory with `values`."""
-    array = _array(name, values, ndim)
+    array = numeric(name, values, ndim)
     if array.size:
         fractional = array[array != np.floor(array)][:1] if array.dtype.kind == "f" else []
         for suspect in (*fractional, array.min(), array.max()):

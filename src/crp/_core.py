@@ -170,6 +170,12 @@ def save_twister(twister: CData) -> tuple[list[int], int]:
     return ffi.unpack(twister.state, lib.CRP_TWISTER_WORDS), twister.used
 
 
+def save_extras(thing: object, own: tuple[str, ...]) -> dict[str, Any]:
+    """The part of a saved state for attributes that a user or a subclass added, if any."""
+    extras = {name: value for name, value in vars(thing).items() if name not in own}
+    return {"extras": extras} if extras else {}
+
+
 def load_twister(saved: Any) -> CData:
     """The twister that `save_twister` saw."""
     words, used = saved

@@ -25,6 +25,10 @@ def capacity_from(value: object) -> int:
     return UNLIMITED if value is None else _checks.whole("capacity", value, 1, UNLIMITED)
 
 
+def capacity_shown(capacity: int) -> int | None:
+    return None if capacity == UNLIMITED else capacity
+
+
 def tables(c: CData) -> NDArray[Any]:
     """A view of the table array, by number from the notional table on."""
     return _core.view(c.tables, c.known + 1, _TABLE)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from crp import _checks, _core
-from crp._atoms import SEED_WORDS, Atoms, tidy
+from crp._atoms import SEED_WORDS, BatchedAtoms, CalledAtoms, store_for, tidy
 from crp._core import ffi, lib
 from crp.sticks import MOST_STICKS, new_measure
 
@@ -58,41 +58,41 @@ class DirichletProcessSample:
         process, twister = _core.process(concentration, discount), _core.twister(rng)
         seed = np.empty(SEED_WORDS, np.uint32)
         lib.crp_twister_words(twister, _core.target(seed), SEED_WORDS)
-        self._own(new_measure(process, twister), Atoms(base, seed))
+        self._own(new_measure(process, twister), store_for(base, seed))
 
-    def _own(self, measure: _core.CData, atoms: Atoms) -> None:
+    def _own(self, measure: _core.CData, atoms: BatchedAtoms | CalledAtoms) -> None:
         self._c = measure
         self._atoms = atoms
+        # It guards the sticks, and is never held while the base runs.
         self._lock = threading.RLock()
 
     def __call__(self) -> Any:
         """One value from H."""
         with self._lock:
-            pick, atoms = _sample_one(self._c), self._atoms
-            if pick < 0:  # The long way round raises the reason.
-                return self._sample_as_stored(1)[0]
-            if pick >= atoms.count:
-                atoms.fill(pick + 1)
-            values = atoms.values
-            return values[pick] if values.ndim == 1 else values[pick].copy()
+            pick = _sample_one(self._c)
+        if pick < 0:  # The long way round raises the reason.
+            pick = int(self._pick(1)[0][0])
+        atoms = self._atoms
+        if pick < atoms.count and atoms.values.ndim == 1:
+            return atoms.values[pick]
+        return atoms.one(pick)
 
     def sample(self, n: float) -> NDArray[Any]:
         """n values from H, along the first axis: numbers if the atoms are, else objects."""
-        count = _checks.whole("n", n, most=_checks.MOST_SEATED)
-        with self._lock:
-            picks, revealed = self._pick(count), self._revealed()
-            # Whichever is fewer, the values or the atoms, is turned into numbers.
-            if count < revealed:
-                return tidy(self._atoms.values[picks])
-            return _take(tidy(self._atoms.values[:revealed]), picks)
+        picks, sticks = self._pick(_checks.whole("n", n, most=_checks.MOST_SEATED))
+        atoms = self._atoms
+        atoms.fill(sticks, picks)
+        # Whichever is fewer, the values or the atoms, is turned into numbers.
+        if len(picks) >= sticks <= atoms.count:
+            return _take(tidy(atoms.values[:sticks]), picks)
+        values = _take(atoms.values, picks)
+        if isinstance(atoms, CalledAtoms):
+            for i in np.flatnonzero(~atoms.known[picks]):  # Only within H's own base.
+                values[i] = atoms.one(int(picks[i]))
+        return tidy(values)
 
-    def _sample_as_stored(self, n: int) -> NDArray[Any]:
-        with self._lock:
-            picks = self._pick(n)
-            return _take(self._atoms.values, picks)
-
-    def _pick(self, n: int) -> NDArray[np.int32]:
-        """The atoms that n rolls land on, all of them drawn."""
+    def _pick(self, n: int) -> tuple[NDArray[np.int32], int]:
+        """The sticks that n rolls land on, and how many sticks there then are."""
         c = self._c
         sticks = lib.crp_process_forecast(ffi.addressof(c, "process"), 0, 0, n)
         if sticks > MOST_STICKS:
@@ -101,12 +101,12 @@ class DirichletProcessSample:
             )
         picks = np.empty(n, np.int32)
         first = _core.target(picks)
-        if n > 2**14:  # Spares the sticks from being moved as they grow.
-            _core.call(lib.crp_measure_reserve, c, int(1.05 * sticks))
-        for part in _core.chunks(n, 2**16):
-            _core.call(lib.crp_measure_sample, c, first + part.start, part.stop - part.start)
-        self._atoms.fill(c.sticks)
-        return picks
+        with self._lock:
+            if n > 2**14:  # Spares the sticks from being moved as they grow.
+                _core.call(lib.crp_measure_reserve, c, int(1.05 * sticks))
+            for part in _core.chunks(n, 2**16):
+                _core.call(lib.crp_measure_sample, c, first + part.start, part.stop - part.start)
+            return picks, c.sticks
 
     def extend(self, until: float) -> None:
         """Reveal sticks, with their atoms, until the weights' sum passes `until`, below 1."""
@@ -119,29 +119,34 @@ class DirichletProcessSample:
             except BaseException:
                 c.sticks, c.revealed, c.twister = before[0], before[1], before[2][0]
                 raise
-            self._atoms.fill(c.sticks)
+            sticks = c.sticks
+        self._atoms.fill(sticks)
 
-    def _revealed(self) -> int:
-        """A stick whose atom is missing, because the base raised, does not count yet."""
-        return min(int(self._c.sticks), self._atoms.count)
+    # A stick whose atom is missing, because its call failed or is still running, stays hidden.
 
     @property
     def atoms(self) -> NDArray[Any]:
         """The atoms revealed so far, in order."""
-        with self._lock:
-            return tidy(self._atoms.values[: self._revealed()].copy())
+        revealed = self._atoms.revealed(self._c.sticks)
+        return tidy(self._atoms.values[revealed].copy())
 
     @property
     def weights(self) -> NDArray[np.float64]:
         """Their weights."""
         with self._lock:
-            return _core.copied(self._c.weights, self._revealed(), np.float64)
+            weights = _core.copied(self._c.weights, self._c.sticks, np.float64)
+        return weights[self._atoms.revealed(len(weights))]
 
     @property
     def remaining(self) -> float:
         """The weight of all the atoms that are still hidden."""
         with self._lock:
-            return float(self._c.left[self._revealed()])
+            c = self._c
+            left = float(c.left[c.sticks])
+            if self._atoms.count >= c.sticks:
+                return left
+            weights = _core.copied(c.weights, c.sticks, np.float64)
+        return left + float(np.delete(weights, self._atoms.revealed(len(weights))).sum())
 
     @property
     def base(self) -> Any:
@@ -159,6 +164,7 @@ class DirichletProcessSample:
         return float(self._c.process.discount)
 
     def __getstate__(self) -> dict[str, Any]:
+        atoms = self._atoms.save()
         with self._lock:
             c = self._c
             return {
@@ -168,7 +174,9 @@ class DirichletProcessSample:
                 "weights": _core.copied(c.weights, c.sticks, np.float64),
                 "left": _core.copied(c.left + 1, c.sticks, np.float64),
                 "generator": _core.save_twister(c.twister),
-                **self._atoms.save(),
+                "base": self.base,
+                **atoms,
+                **_core.save_extras(self, ("_c", "_lock", "_atoms")),
             }
 
     def __setstate__(self, state: object) -> None:
@@ -178,12 +186,16 @@ class DirichletProcessSample:
             left = _checks.reals("left", saved["left"], ndim=1)
             _check_sticks(weights, left, process.most_tables)
             twister = _core.load_twister(saved["generator"])
-            self._own(new_measure(process, twister, weights, left), Atoms.load(saved))
+            atoms = store_for(saved["base"], np.zeros(SEED_WORDS, np.uint32))
+            atoms.load(saved)
+            self._own(new_measure(process, twister, weights, left), atoms)
+            vars(self).update(saved.get("extras", {}))
 
     def __repr__(self) -> str:
         return (
             f"<DirichletProcessSample: concentration={self.concentration:g}, "
-            f"discount={self.discount:g}, atoms={self._revealed()}, remaining={self.remaining:.3g}>"
+            f"discount={self.discount:g}, atoms={len(self.weights)}, "
+            f"remaining={self.remaining:.3g}>"
         )
 
 
@@ -192,7 +204,7 @@ def _take(atoms: NDArray[Any], picks: NDArray[np.int32]) -> NDArray[Any]:
         return atoms.take(picks, axis=0)
     values = np.empty((len(picks), *atoms.shape[1:]), atoms.dtype)
     # Short parts keep NumPy's widened copy of the picks in the cache; "clip" spares a buffer.
-    for part in _core.chunks(len(picks), 2**14):
+    for part in _core.chunks(len(picks), 2**14 // values[0].size + 1):
         atoms.take(picks[part], axis=0, out=values[part], mode="clip")
     return values
 

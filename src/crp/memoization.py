@@ -43,7 +43,8 @@ def memoize(
     True
     """
     _core.process(concentration, discount)
-    generator = _core.generator(rng)
+    # Without a seed each draw takes its own, so that forked children differ.
+    generator = None if rng is None else _core.generator(rng)
 
     def decorate(function: _Function) -> _Function:
         if not callable(function):
@@ -58,7 +59,11 @@ def memoize(
 
         def draw_for(args: tuple[Any, ...], kwargs: dict[str, Any]) -> DirichletProcessSample:
             bound = signature.bind(*args, **kwargs)
-            bound.apply_defaults()
+            for name, parameter in signature.parameters.items():
+                if parameter.default is not parameter.empty:
+                    # An unhashable default cannot have been passed, so any stand-in will do.
+                    usable = isinstance(parameter.default, Hashable)
+                    bound.arguments.setdefault(name, parameter.default if usable else Hashable)
             meaning = bound.args, frozenset(bound.kwargs.items())
             with lock:
                 if meaning not in by_meaning:

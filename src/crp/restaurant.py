@@ -21,6 +21,10 @@ MOST_TRACED_VALUES = 2 * 10**8
 _seat_one = lib.crp_restaurant_seat_one
 
 
+def _table_number(table: object) -> int:
+    return _checks.whole("table", table, least=-_checks.INT64_MAX)
+
+
 class Step(NamedTuple):
     """One customer's dice roll, from `Restaurant.trace`."""
 
@@ -138,7 +142,7 @@ class Restaurant:
 
     def seat_at(self, table: int) -> None:
         """Seat one customer at an occupied, open table, without a roll."""
-        number = _checks.whole("table", table)
+        number = _table_number(table)
         if number == 0:
             raise ValueError("table must be an occupied one, not the notional 0: use open_table()")
         self._place(number)
@@ -155,7 +159,7 @@ class Restaurant:
 
     def leave(self, table: int) -> int:
         """Let one customer leave a table, and return how many remain there."""
-        number = _checks.whole("table", table)
+        number = _table_number(table)
         with self._lock:
             _core.call(lib.crp_restaurant_leave, self._c, number)
             return int(self._c.tables[number].size)
@@ -222,6 +226,17 @@ class Restaurant:
             _core.call(lib.crp_restaurant_set_process, self._c, process)
 
     @property
+    def max_tables(self) -> int | None:
+        """The most tables that may be occupied, or None. To stop new ones, close `notional`."""
+        most: int = self._c.max_tables
+        return None if most == lib.CRP_MOST_TABLES else most
+
+    @property
+    def capacity(self) -> int | None:
+        """The one capacity given for all tables, or None. Set a table's own on ``r[k]``."""
+        return _floor.capacity_shown(self._c.capacity)
+
+    @property
     def counts(self) -> NDArray[np.int64]:
         """The customers at each table number up to the highest in use; ``counts[0]`` is 0."""
         with self._lock:
@@ -255,7 +270,7 @@ class Restaurant:
         return Table(self, 0)
 
     def __getitem__(self, table: int) -> Table:
-        view = Table(self, _checks.whole("table", table, least=-_checks.INT64_MAX))
+        view = Table(self, _table_number(table))
         view._c()
         return view
 
@@ -265,19 +280,18 @@ class Restaurant:
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            return _floor.save(self._c)
+            return _floor.save(self._c) | _core.save_extras(self, ("_c", "_lock"))
 
-    def __setstate__(self, state: object) -> None:
+    def __setstate__(self, state: dict[str, Any]) -> None:
         self._own(_floor.load(state))
+        vars(self).update(state.get("extras", {}))
 
     def __repr__(self) -> str:
         with self._lock:
             c, sizes = self._c, self.sizes
             facts = [f"concentration={self.concentration:g}", f"discount={self.discount:g}"]
-            if c.max_tables < lib.CRP_MOST_TABLES:
-                facts.append(f"max_tables={c.max_tables}")
-            if c.capacity < _floor.UNLIMITED:
-                facts.append(f"capacity={c.capacity}")
+            caps = {"max_tables": self.max_tables, "capacity": self.capacity}
+            facts += [f"{name}={cap}" for name, cap in caps.items() if cap]
             shown = ", ".join(map(str, sizes[:8])) + (", ..." if len(sizes) > 8 else "")
             facts += [f"n_customers={c.n_customers}", f"n_tables={c.n_tables}", f"sizes=[{shown}]"]
         return f"<Restaurant: {', '.join(facts)}>"

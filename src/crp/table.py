@@ -69,8 +69,7 @@ class Table:
     def capacity(self) -> int | None:
         """The most it holds, or None. Settable, not below its size; it stays with the number."""
         with self._restaurant._lock:
-            capacity: int = self._c().tables[self._number].capacity
-        return None if capacity == _floor.UNLIMITED else capacity
+            return _floor.capacity_shown(self._c().tables[self._number].capacity)
 
     @capacity.setter
     def capacity(self, capacity: int | None) -> None:

@@ -98,17 +98,27 @@ class Visits:
         return f"<Visits: {len(self)} arrived, {seated} seated, {len(self) - seated} turned away>"
 
 
+def _times(name: str, values: object) -> NDArray[np.float64]:
+    given = _checks.numeric(name, values, ndim=1)
+    if given.dtype.kind != "f" and given.size and max(-int(given.min()), given.max()) > 2**53:
+        raise ValueError(
+            f"{name} must be at most 2**53 if they are integers, or rounding could reorder them: "
+            "subtract the earliest time, or use a coarser unit"
+        )
+    return given.astype(np.float64)
+
+
 def _checked(
     arrivals: object, departures: object
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Copies of the times, which nobody else can change while C reads them."""
-    come = _checks.reals("arrivals", arrivals, ndim=1).copy()
+    come = _times("arrivals", arrivals)
     if np.count_nonzero(np.isfinite(come)) < len(come):
         i = np.isfinite(come).argmin()
         raise ValueError(f"arrivals must be finite, but arrivals[{i}] is {come[i]}")
     if departures is None:
         return come, np.full(len(come), np.inf)
-    go = _checks.reals("departures", departures, ndim=1).copy()
+    go = _times("departures", departures)
     if len(go) != len(come):
         raise ValueError(f"departures must have {len(come)} times, one an arrival, not {len(go)}")
     if np.count_nonzero(go >= come) < len(go):

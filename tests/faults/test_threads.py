@@ -4,6 +4,7 @@ import itertools
 import pickle
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -57,15 +58,39 @@ def test_threads_share_one_memo():
     assert all(other == first for other in others)
 
 
+def test_threads_in_mutually_recursive_functions_do_not_deadlock():
+    both_inside, local, results = threading.Barrier(2, timeout=30), threading.local(), []
+
+    @crp.memoize(concentration=1e12)
+    def rule(name):
+        if getattr(local, "inside", False):
+            return name
+        local.inside = True
+        both_inside.wait()
+        return name + rule(1 - name)
+
+    threads = [
+        threading.Thread(target=lambda name=name: results.append(rule(name)), daemon=True)
+        for name in (0, 1)
+    ]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(30)
+    assert results == [1, 1]
+
+
 def test_forked_children_get_different_streams():
     code = """
-import os, crp
+import itertools, os, crp
 crp.partition(5)
+serial = itertools.count()
+dish = crp.memoize(concentration=5)(lambda: next(serial))
 for _ in range(3):
     if os.fork() == 0:
         print(crp.Restaurant().trace()[0].roll, *crp.stick_breaking(1), flush=True)
-        print(crp.poisson_arrivals(100, 1)[0], flush=True)
+        print(crp.poisson_arrivals(100, 1)[0], hash(tuple(dish() for _ in range(99))), flush=True)
         os._exit(0)
     os.wait()
 """
-    assert len(set(subprocess.check_output([sys.executable, "-c", code]).split())) == 9
+    assert len(set(subprocess.check_output([sys.executable, "-c", code]).split())) == 12

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from crp import _core
-from crp._atoms import SEED_WORDS, Atoms
+from crp._atoms import SEED_WORDS, BatchedAtoms, is_scipy
 from crp.dirichlet import DirichletProcessSample
 from crp.plot import _canvas
 from crp.plot._canvas import Floats
@@ -87,9 +87,9 @@ def _span(values: NDArray[Any], weights: Floats) -> tuple[float, float]:
 def _spikes(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[Any]:
     x, heights = _added(atoms, weights)
     low, high = _span(x, heights)
-    # With a seed of its own, so that the draw's randomness is not touched.
-    probe = Atoms(base, np.arange(SEED_WORDS, dtype=np.uint32))
-    if probe.is_scipy:
+    if is_scipy(base):
+        # With a seed of its own, so that the draw's randomness is not touched.
+        probe = BatchedAtoms(base, np.arange(SEED_WORDS, dtype=np.uint32))
         probe.fill(1000)
         typical = np.sort(probe.values[: probe.count].ravel())
         base_low, base_high = _span(typical, np.ones(len(typical)))
@@ -107,10 +107,10 @@ def _spikes(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[A
 
     if isinstance(base, DirichletProcessSample):
         handles += _parent(ax, base, low, high)
-    elif probe.is_scipy and hasattr(base, "pmf") and np.all(base.pmf(atoms[0]) > 0):
+    elif is_scipy(base) and hasattr(base, "pmf") and np.all(base.pmf(atoms[0]) > 0):
         support = np.union1d(typical[(typical >= low) & (typical <= high)], x)
         handles += ax.plot(support, base.pmf(support), "o", markersize=5, **_RINGS)
-    elif probe.is_scipy and hasattr(base, "pdf"):
+    elif is_scipy(base) and hasattr(base, "pdf"):
         handles += _density(ax, base, low, high, heights.max())
     ax.set(xlabel="atom", ylabel="weight", ylim=(0, None))
     if atoms.dtype.kind in "iu":
