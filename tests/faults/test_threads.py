@@ -48,7 +48,7 @@ def test_threads_that_come_and_go_leave_it_empty():
 def test_threads_reveal_each_atom_once():
     H = crp.DirichletProcessSample(itertools.count().__next__, concentration=1000, rng=2)
     values = together(lambda _: [[H(), *H.sample(99)] for _ in range(100)])
-    assert np.unique(values).tolist() == H.atoms.tolist() == list(range(len(H.weights)))
+    assert np.unique(values).tolist() == sorted(H.atoms) == list(range(len(H.weights)))
     assert H.weights.sum() + H.remaining == pytest.approx(1)
 
 
