@@ -107,6 +107,11 @@ def test_scipy_bases_repeat_from_the_seed_and_resume_from_a_pickle(base, shape, 
     assert len(H.atoms) == len(H.weights)
 
 
+def test_an_empty_sample_has_the_shape_of_the_atoms():
+    H = crp.DirichletProcessSample(stats.multivariate_normal([0, 0]))
+    assert H.sample(0).shape == H.atoms.shape == (0, 2)
+
+
 def test_a_copy_has_its_own_randomness():
     H = Draw(stats.norm(), concentration=100, rng=7)
     H()

@@ -55,6 +55,11 @@ def test_an_unhashable_default_is_no_obstacle():
     assert thing(1) is thing(x=1) is not thing(1, ())
 
 
+def test_a_function_without_a_signature():
+    made = crp.memoize(concentration=0)(dict)
+    assert made(a=1) is made(a=1) is not made(a=2)
+
+
 def test_mistakes_are_named():
     with pytest.raises(TypeError, match="hashable arguments"):
         crp.memoize(lambda x: x)([1])

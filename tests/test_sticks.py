@@ -88,6 +88,7 @@ def test_the_sticks_until_a_level_are_one_plus_poisson():
         ({}, "exactly one of n and until"),
         ({"n": 3, "until": 0.5}, "exactly one of n and until"),
         ({"until": 1}, "until must be at least 0 and below 1, not 1"),
+        ({"until": 5, "size": 0}, "until .* not 5"),
         ({"until": np.nan}, "until .* not nan"),
         ({"until": 0.99, "discount": 0.9}, r"about \de\+\d\d sticks .* limit"),
         ({"until": 0.5, "concentration": 1e300}, "limit"),

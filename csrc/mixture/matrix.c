@@ -1,6 +1,6 @@
 #include "matrix.h"
 
-#include "../variates.h"
+#include "../bulk/variates.h"
 #include "student.h"
 
 CRP_INLINE void factor_body(double *matrix, size_t n, crp_log_product *determinant) {

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "../variates.h"
+#include "../bulk/variates.h"
 
 static void swap_clusters(crp_cluster **one, crp_cluster **other) {
     crp_cluster *kept = *one;

@@ -82,6 +82,7 @@ class BatchedAtoms:
         with self._lock:
             if picks is not None and self.count < sticks > len(picks):
                 sticks = int(picks.max(initial=-1)) + 1
+            sticks = max(sticks, 1)  # Even an empty sample has the atoms' shape and type.
             while self.count < sticks:
                 batch = self._draw(sticks - self.count)
                 end = self.count + len(batch)

@@ -52,7 +52,10 @@ def memoize(
                 "memoize takes a function, or its parameters by name as in "
                 f"memoize(concentration=1), not {_checks.shown(function)}"
             )
-        signature = inspect.signature(function)
+        try:
+            signature = inspect.signature(function)
+        except ValueError:  # Some compiled functions have none.
+            signature = inspect.signature(lambda *args, **kwargs: None)
         by_call: dict[Hashable, DirichletProcessSample] = {}
         by_meaning: dict[Hashable, DirichletProcessSample] = {}
         lock = threading.Lock()

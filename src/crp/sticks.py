@@ -74,8 +74,9 @@ def stick_breaking(
     process = _core.process(concentration, discount)
     if until is not None:
         draws = 1 if size is None else _checks.whole("size", size, most=_checks.MOST_LISTED)
-        rows = _until(process, _checks.real("until", until), draws, rng)
-        return rows[0] if size is None else rows
+        # C checks `until` as it draws, so there is at least one draw.
+        rows = _until(process, _checks.real("until", until), max(draws, 1), rng)
+        return rows[0] if size is None else rows[:draws]
 
     n = _checks.whole("n", n, most=MOST_STICKS)
     weights = np.empty((*_checks.shape(size, n), n))
