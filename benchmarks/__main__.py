@@ -7,15 +7,7 @@ import os
 from benchmarks.harness import Report
 
 # Each names a module here that has a function run(report).
-GROUPS = [
-    "seating",
-    "caps",
-    "sticks",
-    "wide",
-    "laws",
-    "mixture",
-    "fitting",
-]
+GROUPS = ["seating", "caps", "sticks", "laws", "fitting", "mixture", "wide", "extras"]
 
 
 def main() -> None:

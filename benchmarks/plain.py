@@ -66,6 +66,13 @@ def serve(arrivals, departures, concentration, discount, rng):
     return _replay(events, len(arrivals), concentration, discount, 2**62, rng)
 
 
+def occupancy(arrivals, departures, opened, emptied):
+    times = np.concatenate([arrivals, departures])
+    order = times.argsort()
+    tables = np.concatenate([opened, -emptied.astype(np.int8)])[order].cumsum()
+    return times[order], np.where(order < len(arrivals), 1, -1).cumsum(), tables
+
+
 @numba.njit
 def count(n, concentration, discount, rng):
     tables = 1

@@ -1,12 +1,7 @@
-"""Every function at three sizes, over a wide grid of parameters, against the plain way.
-
-Each case takes a size, a concentration and a discount, and returns our job and then the plain
-ones, of which the fastest counts. It returns nothing where it does not apply. The report has each
-case's worst cell. With CRP_CASE set, only the cases whose names contain it run.
-"""
+"""Every sampler and the binary, over a wide grid of parameters, against the plain way."""
 
 import io
-import os
+import pickle
 import subprocess
 from functools import partial
 
@@ -16,20 +11,13 @@ from scipy import stats
 
 import crp
 from benchmarks import baselines, plain
-from benchmarks.harness import BINARY, duration, race
+from benchmarks.harness import BINARY
+from benchmarks.sweep import GRID, Sweep
 
-GRID = [(c, d) for c in (0.01, 3.0, 1e3, 1e7) for d in (0.0, 0.25, 0.95)]
-GRID += [(c, -0.5) for c in (3.0, 1e3, 1e7)]
-ALLOWANCE = 10e-6
-SIZES = 10, 10**5, 10**6
+sweep = Sweep("Samplers and the binary against the plain way plus 10 µs: the worst cell of each")
+case, run = sweep.case, sweep.run
 NORMAL = stats.norm()
 rng = np.random.default_rng()
-CASES = {}
-
-
-def case(name, sizes=SIZES, grid=GRID, power=1):
-    """`power` is that of the size with which the job itself can grow."""
-    return lambda make: CASES.setdefault(name, (make, sizes, grid, power))
 
 
 def ours(function, *arguments, c, d, **options):
@@ -86,6 +74,14 @@ def _(n, c, d):
     return lambda: new().serve(come, go), partial(plain.serve, come, go, c, d, rng)
 
 
+@case("Visits.occupancy", grid=[(3.0, 0.25)])
+def _(n, c, d):
+    come = np.sort(rng.random(n))
+    go = come + rng.exponential(0.01, n)
+    visits = ours(crp.Restaurant, c=c, d=d)().serve(come, go)
+    return visits.occupancy, partial(plain.occupancy, come, go, visits.opened, visits.opened)
+
+
 def occupied(tables, c, d):
     return crp.Restaurant.from_sizes(rng.integers(1, 9, tables), concentration=c, discount=d)
 
@@ -117,6 +113,12 @@ def _(n, c, d):
     return lambda: (r.leave(r.open_table()), r.seat_at(1), r.leave(1), r[1].probability), list
 
 
+@case("Restaurant, pickled and loaded", grid=[(3.0, 0.25)])
+def _(n, c, d):
+    r = occupied(n, c, d)
+    return [lambda: pickle.loads(pickle.dumps(r))]
+
+
 @case("poisson_arrivals", grid=[(1, 0)])
 def _(n, c, d):
     return partial(crp.poisson_arrivals, n, 1, rng=rng), partial(plain.arrivals, n, 1, rng)
@@ -134,6 +136,15 @@ def _(n, c, d):
         return NORMAL.rvs(sticks, random_state=rng)[picks]
 
     return lambda: ours(crp.DirichletProcessSample, NORMAL, c=c, d=d)().sample(n), lazily
+
+
+@case("DirichletProcessSample.extend to about n atoms", grid=[(1, 0)])
+def _(n, c, d):
+    def by_batches():
+        weights = plain.sticks((int(n + 4 * n**0.5),), n, d, rng)
+        return NORMAL.rvs(weights.cumsum().searchsorted(0.632) + 1, random_state=rng)
+
+    return lambda: ours(crp.DirichletProcessSample, NORMAL, c=n, d=d)().extend(0.632), by_batches
 
 
 @case("memoize, one call among n keys", sizes=(10, 1000, 10**4), grid=[(3.0, 0.25)], power=0)
@@ -181,27 +192,3 @@ def _(n, c, d):
         return [("{:.6f} " * len(s[1])).format(*s[1].tolist()) for s in plain.trace(n, c, d, rng)]
 
     return binary_jobs(n, c, d, ["--trace"], [lines])
-
-
-def measure(report, name, make, sizes, grid, power):
-    slowest, steepest = (-np.inf,), (-np.inf,)
-    for c, d in grid:
-        mine, theirs = [], []
-        for n in sizes:
-            first, *others = race(*make(n, c, d), rounds=7)
-            mine.append(first)
-            theirs.append(min(others))
-            where = f"{duration(first)} against {duration(min(others))}, n = {n:,}, ({c:g}, {d:g})"
-            slowest = max(slowest, (first / (min(others) + ALLOWANCE), where))
-        where = f"the plain way: {theirs[2] / theirs[1]:.3g}, ({c:g}, {d:g})"
-        steepest = max(steepest, (mine[2] / mine[1], where))
-    report.at_most(f"{name}: times as long", slowest[0], 1, slowest[1])
-    # Twice the job's own growth leaves room for log K and for outgrowing a cache.
-    report.at_most(f"{name}: growth at ten times n", steepest[0], 2 * 10**power, steepest[1])
-
-
-def run(report):
-    report.section("Every function against the plain way plus 10 µs: the worst cell of each")
-    for name, details in CASES.items():
-        if os.environ.get("CRP_CASE", "") in name:
-            measure(report, name, *details)

@@ -138,3 +138,10 @@ def test_bad_arguments_are_named(sampler, arguments, message):
 def test_importing_loads_nothing_heavy():
     code = "import sys, crp; print({'scipy', 'sklearn', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_c_never_reads_a_misaligned_array():
+    misaligned = np.frombuffer(b"\0" + np.array([3.0, 2.0]).tobytes(), offset=1)
+    seen = _core.source(misaligned)
+    assert int(_core.ffi.cast("uintptr_t", seen)) % 8 == 0
+    assert list(seen) == [3, 2]

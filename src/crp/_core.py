@@ -113,7 +113,8 @@ def adopted(owner: CData, pointer: CData, length: int, dtype: DTypeLike) -> NDAr
 
 def source(array: NDArray[Any]) -> CData:
     """A contiguous array for C to read. It is typed by its dtype, so cffi refuses a wrong one."""
-    return ffi.from_buffer(_BUFFERS[array.dtype], array)
+    # Arrays that Dask has sent, or that lie in a mapped file, can start at any address.
+    return ffi.from_buffer(_BUFFERS[array.dtype], array if array.flags.aligned else array.copy())
 
 
 def target(array: NDArray[Any]) -> CData:
