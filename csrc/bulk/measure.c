@@ -33,13 +33,27 @@ void crp_measure_free(crp_measure *measure) {
     *measure = (crp_measure){0};
 }
 
-static crp_status break_stick(crp_measure *measure, crp_error *error) {
+/* Breaks drawn ahead, for speed. Those left at the end of a call are thrown away unseen, so parties
+ * start small and grow with the breaks that the call has used. */
+typedef struct {
+    crp_break *sides; /* room for the largest party */
+    int next, party;
+    int64_t used;
+} breaks;
+
+static crp_status break_stick(crp_measure *measure, breaks *ahead, crp_error *error) {
     int64_t k = measure->sticks;
     if (k >= CRP_MOST_STICKS)
         return crp_fail(error, CRP_INVALID, "this draw has reached the limit of %.0e sticks",
                         (double)CRP_MOST_STICKS);
-    CRP_TRY(crp_measure_reserve(measure, k + 1, error));
-    crp_break sides = crp_stick_next(&measure->process, &measure->twister, k + 1);
+    if (ahead->next == ahead->party) {
+        ahead->used += ahead->party;
+        ahead->party = ahead->used < 16 * CRP_PARTY ? 1 + (int)ahead->used / 16 : CRP_PARTY;
+        ahead->next = 0;
+        CRP_TRY(crp_measure_reserve(measure, k + ahead->party, error));
+        crp_stick_party(&measure->process, &measure->twister, k, ahead->sides, ahead->party);
+    }
+    crp_break sides = ahead->sides[ahead->next++];
     measure->revealed += measure->weights[k] = measure->left[k] * sides.taken;
     measure->left[k + 1] = measure->left[k] * sides.left;
     measure->sticks++;
@@ -58,10 +72,12 @@ crp_status crp_measure_extend(crp_measure *measure, double until, crp_error *err
     if (!(until >= 0 && until < 1))
         return crp_fail(error, CRP_INVALID, "until must be at least 0 and below 1, not %s",
                         crp_show(until).text);
+    crp_break sides[CRP_PARTY];
+    breaks ahead = {.sides = sides};
     for (int i = 0; i < STICKS_BETWEEN_PAUSES; i++) {
         if (until < 0.5 ? measure->revealed > until : measure->left[measure->sticks] < 1 - until)
             return CRP_OK;
-        CRP_TRY(break_stick(measure, error));
+        CRP_TRY(break_stick(measure, &ahead, error));
     }
     double needed = forecast_sticks(measure, until);
     if (needed > CRP_MOST_STICKS)
@@ -75,12 +91,13 @@ crp_status crp_measure_extend(crp_measure *measure, double until, crp_error *err
 }
 
 /* One roll that is known to miss the first `missed` sticks. */
-static crp_status roll(crp_measure *measure, int64_t missed, int32_t *pick, crp_error *error) {
+static crp_status roll(crp_measure *measure, breaks *ahead, int64_t missed, int32_t *pick,
+                       crp_error *error) {
     const double *left = measure->left;
     double point = crp_twister_roll(&measure->twister) * left[missed];
     if (point < left[measure->sticks]) {
         *pick = (int32_t)measure->sticks;
-        return break_stick(measure, error);
+        return break_stick(measure, ahead, error);
     }
     /* The last k with left[k] > point, by halving without a branch. */
     for (int64_t span = measure->sticks - missed; span > 1; span -= span / 2) {
@@ -99,8 +116,8 @@ static int32_t guidable(const crp_measure *measure) {
 
 /* Rolls a block on the guide, which it rebuilds once the line has grown by a quarter, or when the
  * rolls to come would pay for a finer one. */
-static crp_status roll_block(crp_measure *measure, int32_t *picks, int32_t n, int64_t to_come,
-                             crp_error *error) {
+static crp_status roll_block(crp_measure *measure, breaks *ahead, int32_t *picks, int32_t n,
+                             int64_t to_come, crp_error *error) {
     crp_frozen *frozen = &measure->frozen;
     int32_t sticks = guidable(measure), strays[CRP_FROZEN_BLOCK];
     if (4 * sticks > 5 * frozen->tables ||
@@ -110,7 +127,7 @@ static crp_status roll_block(crp_measure *measure, int32_t *picks, int32_t n, in
     for (int32_t j = 0; j < n; j++)
         picks[j]--;
     for (int32_t j = 0; j < n_strays; j++)
-        CRP_TRY(roll(measure, frozen->tables, picks + strays[j], error));
+        CRP_TRY(roll(measure, ahead, frozen->tables, picks + strays[j], error));
     return CRP_OK;
 }
 
@@ -118,15 +135,17 @@ crp_status crp_measure_sample(crp_measure *measure, int32_t *picks, int64_t n, c
     /* The guide decides which random bits are used, so none may outlive a call: a saved and resumed
      * draw has none. */
     measure->frozen.tables = measure->frozen.cells = 0;
+    crp_break sides[CRP_PARTY];
+    breaks ahead = {.sides = sides};
     for (int64_t done = 0, count; done < n; done += count) {
         /* Blocks start short, while the line is still growing fast. */
         count = (int64_t)fmin(CRP_FROZEN_BLOCK,
                               fmin((double)(n - done), FIRST_BLOCK + 3 * (double)done));
         if (done > 0 && measure->left[guidable(measure)] < 0.9)
-            CRP_TRY(roll_block(measure, picks + done, (int32_t)count, n - done, error));
+            CRP_TRY(roll_block(measure, &ahead, picks + done, (int32_t)count, n - done, error));
         else
             for (int64_t j = done; j < done + count; j++)
-                CRP_TRY(roll(measure, 0, picks + j, error));
+                CRP_TRY(roll(measure, &ahead, 0, picks + j, error));
     }
     return CRP_OK;
 }
@@ -134,5 +153,6 @@ crp_status crp_measure_sample(crp_measure *measure, int32_t *picks, int64_t n, c
 int32_t crp_measure_sample_one(crp_measure *measure) {
     crp_error ignored;
     int32_t pick;
-    return roll(measure, 0, &pick, &ignored) == CRP_OK ? pick : -1;
+    crp_break only;
+    return roll(measure, &(breaks){.sides = &only}, 0, &pick, &ignored) == CRP_OK ? pick : -1;
 }

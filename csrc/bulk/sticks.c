@@ -39,9 +39,9 @@ CRP_VECTORISE(break_all, break_all_body,
               (const double *restrict exponentials, double later, crp_break *restrict sides, int n),
               (exponentials, later, sides, n))
 
-/* The breaks of the n sticks after the first `broken`. Without a discount they are all alike. */
-static void break_party(const crp_process *process, crp_twister *twister, int64_t broken,
-                        crp_break *sides, int n) {
+void crp_stick_party(const crp_process *process, crp_twister *twister, int64_t broken,
+                     crp_break *sides, int n) {
+    /* Without a discount the breaks are all alike. */
     if (process->discount == 0 && process->concentration > 0) {
         double exponentials[CRP_PARTY];
         for (int i = 0; i < n; i++)
@@ -64,7 +64,7 @@ double crp_stick_fill(const crp_process *process, crp_twister *twister, double *
         if (remainder == 0) {
             memset(weights + start, 0, (size_t)party * sizeof *weights);
         } else {
-            break_party(process, twister, broken, sides, party);
+            crp_stick_party(process, twister, broken, sides, party);
             for (int i = 0; i < party; i++) {
                 weights[start + i] = remainder * sides[i].taken;
                 remainder *= sides[i].left;

@@ -15,6 +15,10 @@ static inline crp_break crp_stick_next(const crp_process *process, crp_twister *
     return crp_stick_break(twister, process->discount, crp_process_notional(process, (double)k));
 }
 
+/* The breaks of the n sticks, at most CRP_PARTY, that follow the first `broken`. */
+void crp_stick_party(const crp_process *process, crp_twister *twister, int64_t broken,
+                     crp_break *sides, int n);
+
 /* python: begin */
 /* Fills places start to stop of a matrix whose rows are the first n weights of separate draws.
  * Takes and returns the remainder of the row in progress. */
