@@ -5,7 +5,7 @@
 /* The laws' relative error grows in proportion to a negative discount; here it is about 1e-8. */
 #define LEAST_DISCOUNT -1e6
 
-enum { LANES = 32, WORK_BETWEEN_PAUSES = 100000 };
+enum { WORK_BETWEEN_PAUSES = 100000 };
 
 crp_status crp_law_process(crp_process *process, double concentration, double discount,
                            crp_error *error) {
@@ -16,144 +16,188 @@ crp_status crp_law_process(crp_process *process, double concentration, double di
     return CRP_OK;
 }
 
+crp_status crp_processes_read(crp_processes *processes, const crp_law_parameters *parameters,
+                              int64_t first, int count, crp_error *error) {
+    for (int i = 0; i < count; i++) {
+        double concentration =
+            parameters->concentrations[(first + i) * parameters->concentration_step];
+        double discount = parameters->discounts[(first + i) * parameters->discount_step];
+        crp_process process;
+        CRP_TRY(crp_law_process(&process, concentration, discount, error));
+        processes->concentrations[i] = concentration;
+        processes->discounts[i] = discount;
+        processes->most_tables[i] = process.most_tables;
+    }
+    return CRP_OK;
+}
+
 /* The log chance that `others` customers in a row keep away from the first customer's table. */
-CRP_INLINE double log_shunned(bool lane, const crp_present *first, crp_memo *memo, double others) {
+CRP_INLINE double log_shunned(crp_lane lane, const crp_present *first, crp_memo *memo,
+                              double others) {
     double opening = first->opening, joining = first->joining;
-    if (!lane && opening < 1e-100 && others > 0)
-        return log(opening / joining) - joining * crp_rising_rate(memo, 1, joining, others - 1);
-    return -joining * crp_rate(lane, memo, opening, joining, others);
+    bool tiny = (opening < 1e-100) & (others > 0);
+    if (!lane && tiny)
+        return log(opening / joining) -
+               joining * crp_rising_rate(lane, memo, 1, joining, others - 1);
+    return crp_pick(lane, tiny, NAN,
+                    -joining * crp_rising_rate(lane, memo, opening, joining, others));
+}
+
+/* log (1 - d)_(size-1) / (size - 1)!. The second memo holds the whole value, which spares the lanes
+ * the steps for one small size. */
+CRP_INLINE double log_joined(crp_lane lane, const crp_present *first, crp_memo memos[2],
+                             double size) {
+    crp_memo *memo = lane == CRP_LANE_ANY ? NULL : memos;
+    double d = first->discount,
+           value = crp_rising_ratio(lane, memo, first->joining, 1, -d, size - 1);
+    if (!lane)
+        memos[1] = (crp_memo){d, size, value};
+    return lane == CRP_LANE_LARGE ? crp_pick(lane, memos[1].gap == size, memos[1].value, value)
+                                  : value;
 }
 
 /* n / size times the beta-binomial chance that the first customer's table holds `size`. */
-CRP_INLINE double spectrum(bool lane, const crp_present *first, crp_memo memos[3],
+CRP_INLINE double spectrum(crp_lane lane, const crp_present *first, crp_memo memos[4],
                            double concentration, double n, double size) {
     if (!lane && (size < 1 || size > n))
         return 0;
     double others = n - size, total = others + crp_total(first);
     double shunned = log_shunned(lane, first, memos, others);
-    double joined = crp_ratio(lane, memos + 1, first->joining, 1, -first->discount, size - 1);
-    crp_memo *memo = lane ? NULL : memos + 2;
-    double diluted = crp_ratio(lane, memo, total, others + 1, concentration, size - 1);
-    return n / size * crp_exp(lane, shunned + joined - diluted);
+    double joined = log_joined(lane, first, memos + 2, size);
+    /* These bases change with n and the size, and are small only if few customers are left. */
+    double diluted = crp_rising_ratio(lane ? CRP_LANE_LARGE : CRP_ALONE, lane ? NULL : memos + 1,
+                                      total, others + 1, concentration, size - 1);
+    return crp_pick(lane, (size < 1) | (size > n), 0,
+                    n / size * crp_exp(lane, shunned + joined - diluted));
 }
 
 static double log_dish(const crp_present *first, crp_memo memos[2], double n, double size) {
     double others = n - size, gap = others + first->opening;
-    return log_shunned(false, first, memos, others) -
-           gap * crp_rising_rate(memos + 1, first->joining, gap, size - 1);
+    return log_shunned(CRP_ALONE, first, memos, others) -
+           gap * crp_rising_rate(CRP_ALONE, memos + 1, first->joining, gap, size - 1);
 }
 
-/* What all the values at one pair of parameters share. */
+/* What the values of one call share. */
 typedef struct {
-    crp_process process;
-    crp_present now;
-    /* 1 in an empty restaurant: the first customer opens a table, and `now` is just after. */
-    double certain;
-    crp_memo memos[3];
+    double seated, tables;
+    crp_memo memos[4];
 } setting;
 
-static crp_status prepare(setting *set, double seated, double tables, double concentration,
-                          double discount, crp_error *error) {
-    CRP_TRY(crp_law_process(&set->process, concentration, discount, error));
-    set->certain = seated == 0;
-    double occupied = tables + set->certain;
-    set->now = (crp_present){crp_process_notional(&set->process, occupied),
-                             seated - tables + occupied * (1 - discount), discount};
-    return CRP_OK;
-}
-
-CRP_INLINE double evaluate(bool lane, crp_law law, setting *set, double n, double size) {
-    double m = n - set->certain, most = set->process.most_tables;
+CRP_INLINE double evaluate(crp_lane lane, crp_law law, setting *set, crp_process process, double n,
+                           double size) {
+    /* In an empty restaurant the first customer opens a table, and `now` is just after. */
+    double certain = set->seated == 0 ? 1 : 0, occupied = set->tables + certain;
+    double m = n - certain, d = process.discount;
+    crp_present now = {crp_process_notional(&process, occupied),
+                       set->seated - set->tables + occupied * (1 - d), d};
     if (!lane && m < 0)
         return law == CRP_LAW_DISCOVERY;
+    m = crp_pick(lane, m < 0, NAN, m);
     switch (law) {
     case CRP_LAW_OPENERS: {
-        double mean = set->certain + crp_future_openers(lane, &set->now, set->memos, m);
-        return mean > most ? most : mean;
+        double mean = certain + crp_future_openers(lane, &now, set->memos, m);
+        return crp_pick(lane, mean > process.most_tables, process.most_tables, mean);
     }
     case CRP_LAW_JOINERS:
-        return crp_future_joiners(&set->now, set->memos, m);
+        return crp_future_joiners(&now, set->memos, m);
     case CRP_LAW_VARIANCE:
-        return crp_future_variance(lane, &set->now, set->memos, m);
+        return crp_future_variance(lane, &now, set->memos, m);
     case CRP_LAW_DISCOVERY:
-        return crp_future_discovery(lane, &set->now, set->memos, m);
+        return crp_future_discovery(lane, &now, set->memos, m);
     case CRP_LAW_SPECTRUM:
-        return spectrum(lane, &set->now, set->memos, set->process.concentration, n, size);
+        return spectrum(lane, &now, set->memos, process.concentration, n, size);
     default:
-        return log_dish(&set->now, set->memos, n, size);
+        return log_dish(&now, set->memos, n, size);
     }
 }
 
-static double evaluate_one(crp_law law, setting *set, double n, double size) {
-    return evaluate(false, law, set, n, size);
+static double evaluate_alone(crp_law law, setting *set, crp_process process, double n,
+                             double size) {
+    return evaluate(CRP_ALONE, law, set, process, n, size);
 }
 
-CRP_INLINE void fill_lanes(crp_law law, setting set, const double *restrict ns,
-                           const double *restrict sizes, double *restrict values) {
-    for (int i = 0; i < LANES; i++)
-        values[i] = evaluate(true, law, &set, ns[i], sizes[i]);
+/* The arguments of up to CRP_LAW_LANES values. */
+typedef struct {
+    crp_processes processes;
+    double ns[CRP_LAW_LANES], sizes[CRP_LAW_LANES];
+} block;
+
+CRP_INLINE void fill_lanes(crp_lane lane, crp_law law, setting set, const block *restrict in,
+                           double *restrict values) {
+    for (int i = 0; i < CRP_LAW_LANES; i++) {
+        crp_process process = crp_processes_at(&in->processes, i);
+        values[i] = evaluate(lane, law, &set, process, in->ns[i], in->sizes[i]);
+    }
 }
 
-/* Leaves NaN wherever `evaluate_one` is needed. Each call names its law, to get a loop of its own.
+/* Leaves NaN wherever `evaluate_alone` is needed. Each case is spelt out to get a loop of its own.
  */
-CRP_INLINE void evaluate_lanes_body(crp_law law, const setting *set, const double *ns,
-                                    const double *sizes, double *values) {
-    if (law == CRP_LAW_OPENERS)
-        fill_lanes(CRP_LAW_OPENERS, *set, ns, sizes, values);
+CRP_INLINE void evaluate_lanes_body(bool any, crp_law law, const setting *set, const block *in,
+                                    double *values) {
+    if (law == CRP_LAW_OPENERS && any)
+        fill_lanes(CRP_LANE_ANY, CRP_LAW_OPENERS, *set, in, values);
+    else if (law == CRP_LAW_OPENERS)
+        fill_lanes(CRP_LANE_LARGE, CRP_LAW_OPENERS, *set, in, values);
+    else if (law == CRP_LAW_VARIANCE && any)
+        fill_lanes(CRP_LANE_ANY, CRP_LAW_VARIANCE, *set, in, values);
     else if (law == CRP_LAW_VARIANCE)
-        fill_lanes(CRP_LAW_VARIANCE, *set, ns, sizes, values);
-    else if (law == CRP_LAW_DISCOVERY)
-        fill_lanes(CRP_LAW_DISCOVERY, *set, ns, sizes, values);
+        fill_lanes(CRP_LANE_LARGE, CRP_LAW_VARIANCE, *set, in, values);
+    else if (law == CRP_LAW_SPECTRUM && any)
+        fill_lanes(CRP_LANE_ANY, CRP_LAW_SPECTRUM, *set, in, values);
     else if (law == CRP_LAW_SPECTRUM)
-        fill_lanes(CRP_LAW_SPECTRUM, *set, ns, sizes, values);
+        fill_lanes(CRP_LANE_LARGE, CRP_LAW_SPECTRUM, *set, in, values);
+    else if (law == CRP_LAW_DISCOVERY && !any)
+        fill_lanes(CRP_LANE_LARGE, CRP_LAW_DISCOVERY, *set, in, values);
     else
-        for (int i = 0; i < LANES; i++)
+        for (int i = 0; i < CRP_LAW_LANES; i++)
             values[i] = NAN;
 }
 
 CRP_VECTORISE(evaluate_lanes, evaluate_lanes_body,
-              (crp_law law, const setting *set, const double *ns, const double *sizes,
-               double *values),
-              (law, set, ns, sizes, values))
+              (bool any, crp_law law, const setting *set, const block *in, double *values),
+              (any, law, set, in, values))
 
 crp_status crp_law_evaluate(crp_law law, double seated, double tables, double n, double size,
                             double concentration, double discount, double *value,
                             crp_error *error) {
-    setting set = {0};
-    CRP_TRY(prepare(&set, seated, tables, concentration, discount, error));
-    *value = evaluate_one(law, &set, n, size);
+    crp_process process;
+    CRP_TRY(crp_law_process(&process, concentration, discount, error));
+    *value = evaluate_alone(law, &(setting){.seated = seated, .tables = tables}, process, n, size);
     return CRP_OK;
 }
 
 crp_status crp_law_evaluate_all(crp_law law, double seated, double tables, crp_law_batch *batch,
                                 crp_error *error) {
-    setting set = {0};
-    bool varied = batch->concentration_step || batch->discount_step;
+    setting set = {.seated = seated, .tables = tables};
+    block in;
+    /* Whether each value has parameters of its own. */
+    bool own = batch->parameters.concentration_step || batch->parameters.discount_step;
     bool may_sum = law == CRP_LAW_JOINERS || law == CRP_LAW_VARIANCE;
     for (int64_t work = 0; batch->done < batch->count;) {
         if (work > WORK_BETWEEN_PAUSES)
             return CRP_PAUSED;
         int64_t first = batch->done, left = batch->count - first;
-        int count = left < LANES ? (int)left : LANES;
-        double ns[LANES], sizes[LANES], *values = batch->values + first;
+        int count = left < CRP_LAW_LANES ? (int)left : CRP_LAW_LANES;
+        double *values = batch->values + first;
         for (int i = 0; i < count; i++) {
-            ns[i] = (double)batch->ns[(first + i) * batch->n_step];
-            sizes[i] = (double)batch->sizes[(first + i) * batch->size_step];
+            in.ns[i] = (double)batch->ns[(first + i) * batch->n_step];
+            in.sizes[i] = (double)batch->sizes[(first + i) * batch->size_step];
         }
-        /* The first values go one at a time, which fills the setting for the lanes. */
-        bool lanes = !varied && work > 0 && count == LANES;
+        if (own || work == 0)
+            CRP_TRY(crp_processes_read(&in.processes, &batch->parameters, first, count, error));
+        bool any =
+            own || (law == CRP_LAW_SPECTRUM && batch->size_step && in.sizes[0] < CRP_LARGE_FROM);
+        /* The faster lanes wait until the first values, going alone, have filled the memos. */
+        bool lanes = count == CRP_LAW_LANES && (any || work > 0);
         if (lanes)
-            evaluate_lanes(batch->path, law, &set, ns, sizes, values);
+            evaluate_lanes(batch->path, any, law, &set, &in, values);
         for (int i = 0; i < count; i++) {
             if (lanes && !isnan(values[i]))
                 continue;
-            double concentration = batch->concentrations[(first + i) * batch->concentration_step];
-            double discount = batch->discounts[(first + i) * batch->discount_step];
-            if (varied || work == 0)
-                CRP_TRY(prepare(&set, seated, tables, concentration, discount, error));
-            values[i] = evaluate_one(law, &set, ns[i], sizes[i]);
+            crp_process process = crp_processes_at(&in.processes, i);
+            values[i] = evaluate_alone(law, &set, process, in.ns[i], in.sizes[i]);
             /* Near discount 1, a value may be a sum of thousands of terms. */
-            work += may_sum && discount > 0.99 ? 1000 : 1;
+            work += may_sum && process.discount > 0.99 ? 1000 : 1;
         }
         work += count;
         batch->done += count;
@@ -165,6 +209,6 @@ double crp_law_odds_shortfall(double openers, double joiners, double weight, dou
     crp_present first = {weight, 1 - discount, discount};
     crp_memo memo = {0};
     double m = round(openers + joiners);
-    return log(openers / crp_future_openers(false, &first, &memo, m) *
+    return log(openers / crp_future_openers(CRP_ALONE, &first, &memo, m) *
                (crp_future_joiners(&first, &memo, m) / joiners));
 }

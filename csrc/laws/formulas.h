@@ -4,8 +4,19 @@
 
 #include "../cpu.h"
 #include "../process.h"
+#include "lanes.h"
 
 /* python: begin */
+/* crp_process_init, within the range where the laws keep their precision. */
+crp_status crp_law_process(crp_process *process, double concentration, double discount,
+                           crp_error *error);
+
+/* An array whose step is 0 has one number, which serves for every pair. */
+typedef struct {
+    const double *concentrations, *discounts;
+    int64_t concentration_step, discount_step;
+} crp_law_parameters;
+
 typedef enum {
     CRP_LAW_OPENERS,   /* the mean number of n further customers who open a table */
     CRP_LAW_JOINERS,   /* the mean number who do not */
@@ -22,8 +33,8 @@ crp_status crp_law_evaluate(crp_law law, double seated, double tables, double n,
 /* Arguments for `count` values. Each array has that many, or just one if its step is 0. */
 typedef struct {
     const int64_t *ns, *sizes;
-    const double *concentrations, *discounts;
-    int64_t n_step, size_step, concentration_step, discount_step;
+    int64_t n_step, size_step;
+    crp_law_parameters parameters;
     double *values;
     int64_t count;
     crp_path path;
@@ -38,10 +49,19 @@ crp_status crp_law_evaluate_all(crp_law law, double seated, double tables, crp_l
  * one fall short of `openers` to `joiners`. `weight` is concentration + discount; it need not make
  * a valid process under a negative discount, so that a root finder can vary it freely. */
 double crp_law_odds_shortfall(double openers, double joiners, double weight, double discount);
-
-/* crp_process_init, within the range where the laws keep their precision. */
-crp_status crp_law_process(crp_process *process, double concentration, double discount,
-                           crp_error *error);
 /* python: end */
+
+/* A process for each lane, field by field. */
+typedef struct {
+    double concentrations[CRP_LAW_LANES], discounts[CRP_LAW_LANES], most_tables[CRP_LAW_LANES];
+} crp_processes;
+
+/* Checks and stores `count` pairs, at most CRP_LAW_LANES, starting from the `first`. */
+crp_status crp_processes_read(crp_processes *processes, const crp_law_parameters *parameters,
+                              int64_t first, int count, crp_error *error);
+
+CRP_INLINE crp_process crp_processes_at(const crp_processes *all, int i) {
+    return (crp_process){all->concentrations[i], all->discounts[i], all->most_tables[i]};
+}
 
 #endif

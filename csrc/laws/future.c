@@ -6,17 +6,17 @@ typedef double term(const crp_present *now, crp_memo *memo, double i, double m);
 
 static double joining_chance(const crp_present *now, crp_memo *memo, double i, double m) {
     (void)m;
-    return (now->joining - now->opening * expm1(crp_future_decay(false, now, memo, i))) /
+    return (now->joining - now->opening * expm1(crp_future_decay(CRP_ALONE, now, memo, i))) /
            crp_total(now);
 }
 
 /* The variance of one customer's choice, times the factor by which later customers amplify it. */
 static double variance_share(const crp_present *now, crp_memo *memo, double i, double m) {
     double joins = joining_chance(now, memo, i, m), after = crp_total(now) + i + 1;
-    double opens = joins < 0.5 ? 1 - joins : crp_future_discovery(false, now, memo, i);
+    double opens = joins < 0.5 ? 1 - joins : crp_future_discovery(CRP_ALONE, now, memo, i);
     double gap = 2 * now->discount;
     return opens * joins *
-           exp(crp_ratio(false, &(crp_memo){0}, after + gap, after, gap, m - 1 - i));
+           exp(crp_rising_ratio(CRP_ALONE, NULL, after + gap, after, gap, m - 1 - i));
 }
 
 /* How many customers, from the one after the next i, change the weights by a few per cent. */

@@ -8,7 +8,7 @@
 #ifndef CRP_LAWS_FUTURE_H
 #define CRP_LAWS_FUTURE_H
 
-#include "lanes.h"
+#include "rising.h"
 
 /* A closed form that is below this share of its terms gives way to a sum of positive terms. */
 #define CRP_CANCELLED 1e-5
@@ -29,51 +29,52 @@ CRP_INLINE double crp_total(const crp_present *now) {
 }
 
 /* log (E W / w) / d */
-CRP_INLINE double crp_future_growth(bool lane, const crp_present *now, crp_memo *memo, double m) {
+CRP_INLINE double crp_future_growth(crp_lane lane, const crp_present *now, crp_memo *memo,
+                                    double m) {
     double d = now->discount;
-    return crp_rate(lane, memo, crp_total(now) + (d < 0 ? d : 0), fabs(d), m);
+    return crp_rising_rate(lane, memo, crp_total(now) + crp_pick(lane, d < 0, d, 0), fabs(d), m);
 }
 
 /* The log of the factor by which the chance of a new table falls over m customers. */
-CRP_INLINE double crp_future_decay(bool lane, const crp_present *now, crp_memo *memo, double m) {
+CRP_INLINE double crp_future_decay(crp_lane lane, const crp_present *now, crp_memo *memo,
+                                   double m) {
     double d = now->discount;
-    return (d - 1) * crp_rate(lane, memo, crp_total(now) + d, 1 - d, m);
+    return (d - 1) * crp_rising_rate(lane, memo, crp_total(now) + d, 1 - d, m);
 }
 
 /* The chance that the customer after the next m opens a table. */
-CRP_INLINE double crp_future_discovery(bool lane, const crp_present *now, crp_memo *memo,
+CRP_INLINE double crp_future_discovery(crp_lane lane, const crp_present *now, crp_memo *memo,
                                        double m) {
     return now->opening / crp_total(now) * crp_exp(lane, crp_future_decay(lane, now, memo, m));
 }
 
 /* The mean number of the next m customers who open a table. */
-CRP_INLINE double crp_future_openers(bool lane, const crp_present *now, crp_memo *memo, double m) {
+CRP_INLINE double crp_future_openers(crp_lane lane, const crp_present *now, crp_memo *memo,
+                                     double m) {
     double rate = crp_future_growth(lane, now, memo, m);
     double mean = now->opening * rate * crp_exp_per_step(lane, now->discount * rate);
-    return mean > m ? m : mean;
+    return crp_pick(lane, mean > m, m, mean);
 }
 
 /* The mean number who do not, precise even where it is tiny beside m. */
 CRP_INLINE double crp_future_joiners(const crp_present *now, crp_memo *memo, double m) {
-    double joiners = m - crp_future_openers(false, now, memo, m);
+    double joiners = m - crp_future_openers(CRP_ALONE, now, memo, m);
     return joiners >= CRP_CANCELLED * m ? joiners : crp_future_sum_joiners(now, memo, m);
 }
 
 /* The variance of either number. */
-CRP_INLINE double crp_future_variance(bool lane, const crp_present *now, crp_memo memos[3],
+CRP_INLINE double crp_future_variance(crp_lane lane, const crp_present *now, crp_memo memos[3],
                                       double m) {
     if (!lane && (now->opening == 0 || m == 0))
         return 0;
     double d = now->discount, total = crp_total(now), rate = crp_future_growth(lane, now, memos, m);
-    double bend = crp_bend(lane, memos + 1, total + d, fabs(d), m);
+    double bend = crp_rising_bend(lane, memos + 1, total + d, fabs(d), m);
     double weight = now->opening * crp_exp(lane, d * rate), next_rate = rate - d * bend;
     double gain = next_rate * crp_exp_per_step(lane, d * next_rate);
     double loss = weight * bend * crp_exp_per_step(lane, -d * d * bend);
     /* Beside a vast total the bend underflows, and a tiny total is lost in total + d. */
     bool moderate = (m * (1 + fabs(d)) > CRP_CANCELLED * total) & (total > CRP_CANCELLED);
-    /* A lane's short series leave fewer digits to lose, until their terms are small. */
-    double least = lane && total + m < 2000 * (1 + fabs(d)) ? 1e-2 : CRP_CANCELLED;
-    if (moderate & (gain - loss >= least * gain))
+    if (moderate & (gain - loss >= CRP_CANCELLED * gain))
         return weight * (gain - loss);
     return lane ? NAN : crp_future_sum_variance(now, memos + 2, m);
 }

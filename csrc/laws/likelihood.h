@@ -1,19 +1,28 @@
-/* The probability of a partition, whole and in the two parts that a fit needs. */
+/* The log probability of a partition, whole and in the two parts that a fit needs. */
 #ifndef CRP_LAWS_LIKELIHOOD_H
 #define CRP_LAWS_LIKELIHOOD_H
 
-#include "../process.h"
+#include "formulas.h"
 
 /* python: begin */
-/* The log chance of one partition under each of `count` pairs of parameters. It has counts[i] > 0
- * tables of sizes[i] customers, or one if counts is NULL; zero sizes are passed over. */
-crp_status crp_log_prob(const int64_t *sizes, const int64_t *counts, int64_t length,
-                        const double *concentrations, const double *discounts, double *values,
-                        int64_t count, crp_error *error);
+/* There are counts[i] > 0 tables of sizes[i] customers, or one if counts is NULL. Zero sizes are
+ * passed over. */
+typedef struct {
+    const int64_t *sizes, *counts;
+    int64_t length;
+    crp_law_parameters parameters;
+    double *values;
+    int64_t count;
+    crp_path path;
+    int64_t done;
+} crp_log_prob;
 
-/* Up to a constant, that log chance is the sum of an opening and a joining part. Leaving the
- * constant out keeps rounding errors in proportion to the tables rather than the customers.
- * `weight` is concentration + discount, from 1e-100 to 1e100, and 0 <= discount < 1. */
+/* Returns CRP_PAUSED until all `count` values are done. */
+crp_status crp_log_prob_run(crp_log_prob *job, crp_error *error);
+
+/* Up to a constant, a value is the sum of an opening and a joining part. Leaving the constant out
+ * keeps rounding errors in proportion to the tables rather than the customers. `weight` is
+ * concentration + discount, from 1e-100 to 1e100, and 0 <= discount < 1. */
 double crp_likelihood_opening(double customers, double tables, double weight, double discount);
 double crp_likelihood_joining(const int64_t *sizes, const int64_t *counts, int64_t length,
                               double discount);

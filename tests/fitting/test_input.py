@@ -47,6 +47,13 @@ def test_every_form_gives_the_same_fit(data):
 
 
 @pytest.mark.parametrize(
+    "sizes", [[1], [1] * 500, [1, 2, 3], [1] * 90 + [2] * 9 + [3], [1, 3, 2, 1], [1, 0, 2, 1]]
+)
+def test_int32_sizes_are_not_taken_for_a_seating(sizes):
+    assert crp.fit(np.array(sizes, np.int32)).n_customers == sum(sizes)
+
+
+@pytest.mark.parametrize(
     ("arguments", "error", "words"),
     [
         ({}, TypeError, "exactly one of"),
@@ -64,6 +71,13 @@ def test_every_form_gives_the_same_fit(data):
         ({"sizes": pd.DataFrame({"name": ["x"], "count": [3]})}, ValueError, "one row or column"),
         ({"sizes": WORDS}, TypeError, "labels="),
         ({"sizes": {1: 3}}, TypeError, r"\.values\(\).*spectrum="),
+        ({"sizes": crp.Restaurant(rng=0).seat(1000)}, ValueError, "labels="),
+        ({"sizes": pd.Series(crp.partition(12, concentration=3, rng=0))}, ValueError, "labels="),
+        ({"sizes": crp.partition(30, concentration=1e12, rng=0)}, ValueError, "labels="),
+        ({"sizes": crp.Restaurant.from_sizes(SIZES)}, TypeError, r"\.sizes"),
+        ({"labels": crp.Restaurant.from_sizes(SIZES)}, TypeError, r"\.sizes"),
+        ({"spectrum": Counter(WORDS)}, TypeError, "named tables as sizes"),
+        ({"spectrum": pd.Series(1, range(4_000_001))}, ValueError, "different sizes"),
         ({"labels": "abc"}, TypeError, "a label for each customer"),
         ({"labels": [[1], [2]]}, TypeError, "hashable"),
         ({"labels": np.eye(2)}, ValueError, "one column"),
@@ -107,7 +121,7 @@ def test_refusals_of_a_fit(call, words):
 
 
 def test_goodness_of_fit_states_its_limit():
-    for spectrum in ({10**13: 1, 1: 5}, {1: 10**9, 2: 10**8}):
+    for spectrum in ({10**13: 1, 1: 5}, {1: 10**9, 2: 10**8}, {1: 500, 2: 20, 10**10: 1}):
         with pytest.raises(ValueError, match="goodness_of_fit simulates at most"):
             crp.fit(spectrum=spectrum).goodness_of_fit()
 

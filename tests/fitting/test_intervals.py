@@ -105,6 +105,13 @@ def test_prediction_intervals_repeat_nest_and_broadcast():
     assert low[2] < inner[0] < fit.new_tables(1e12) < inner[1] < high[2]
 
 
+@pytest.mark.parametrize("sizes", [[111, 1], [10**6, 1, 1, 1, 1, 2, 5]])
+def test_prediction_interval_holds_the_prediction_when_tables_are_few(sizes):
+    fit = crp.fit(sizes)
+    low, high = fit.new_tables_interval(10**12)
+    assert low <= fit.new_tables(10**12) <= high
+
+
 @pytest.mark.parametrize(("n", "c", "d"), [(200, 1, 0.5), (1000, 20, 0)])
 def test_coverage(n, c, d):
     """Sampling error is 1.3 points here; benchmarks/coverage.py measures more closely."""

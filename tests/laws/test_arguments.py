@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import crp
 from crp import laws
 
 OF_N = [laws.expected_tables, laws.tables_variance, laws.expected_dishes]
@@ -71,10 +72,15 @@ def test_concentration_for_broadcasts():
         (lambda: laws.concentration_for(2, 10, discount=math.nan), ValueError, "discount must"),
         (lambda: laws.log_prob([1e15, 1]), ValueError, "customers in all"),
         (lambda: laws.log_prob([0.2, 0.8]), ValueError, "not proportions"),
+        (lambda: laws.log_prob(crp.partition(99, rng=0)), ValueError, "np.bincount"),
+        (lambda: laws.log_prob([2], discount=[0] * 40 + [1]), ValueError, "must be below 1"),
+        (lambda: laws.buffet_log_prob(np.ma.masked_equal([[1, 0]], 0)), ValueError, "masked"),
         (lambda: laws.log_prob(3), ValueError, r"such as \[3\]"),
+        (lambda: laws.tables_logpmf(10**6, discount=[0, 1]), ValueError, "must be below 1"),
         (lambda: laws.tables_logpmf(10**6 + 1), ValueError, "at most 1,000,000"),
         (lambda: laws.tables_pmf(10**7 + 1), ValueError, "at most 10,000,000"),
         (lambda: laws.tables_pmf(10**7, discount=[0, 0.9]), ValueError, "standard deviation"),
+        (lambda: laws.tables_pmf(10**7, discount=0.9), ValueError, "standard deviation"),
         (lambda: laws.expected_dishes(3, mass=[1, -1]), ValueError, "mass must"),
         (lambda: laws.expected_dishes(3, discount=-1), ValueError, "at least 0 in a buffet"),
         (lambda: laws.buffet_log_prob([[2]]), ValueError, "only 0 and 1"),

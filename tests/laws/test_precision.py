@@ -97,23 +97,43 @@ def test_spectrum(c, d):
     ("c", "d"), [*PARAMETERS, (150, 0.9), (0, 0), (1e-300, 0), (1e300, 0.5), (2, -2), (3e5, -1e5)]
 )
 def test_long_arrays_agree_with_scalars(c, d):
-    """At one pair of parameters the formulas are vectorised; at an array of them, they are not."""
+    """Long arrays are vectorised, in one way at a pair of parameters and in another at many."""
     n = np.r_[np.geomspace(1e15, 1, 500).round(), 0:300, 1e4 - np.r_[0:300]].astype(int)
     for law in (
-        partial(laws.expected_tables, n),
-        partial(laws.tables_variance, n),
-        partial(laws.expected_spectrum, n, 200),
-        partial(laws.expected_spectrum, 10**4, n),
-        partial(laws.expected_spectrum, 10**15, n),
-        partial(_formulas.evaluate, lib.CRP_LAW_DISCOVERY, n),
+        laws.expected_tables,
+        laws.tables_variance,
+        partial(laws.expected_spectrum, m=2),
+        partial(laws.expected_spectrum, m=200),
+        partial(laws.expected_spectrum, 10**4),
+        partial(laws.expected_spectrum, 10**15),
+        partial(_formulas.evaluate, lib.CRP_LAW_DISCOVERY),
     ):
-        one_by_one = law(concentration=np.full(len(n), c), discount=d)
-        np.testing.assert_allclose(law(concentration=c, discount=d), one_by_one, 5e-10, 1e-300)
+        alone = np.concatenate([law(few, concentration=c, discount=d) for few in np.split(n, 44)])
+        for concentration in (c, np.full(len(n), c)):
+            together = law(n, concentration=concentration, discount=d)
+            np.testing.assert_allclose(together, alone, 5e-10, 1e-300)
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        *(partial(laws.expected_tables, n) for n in (0, 1, 50, 10**15)),
+        *(partial(laws.tables_variance, n) for n in (1, 50, 10**15)),
+        *(partial(laws.expected_spectrum, 5000, m) for m in (0, 1, 40, 5000, 5001)),
+        *(partial(laws.log_prob, sizes) for sizes in ([], [7], [1] * 9, [*range(70), 10**14])),
+    ],
+)
+def test_each_lane_has_its_own_parameters(law):
+    pairs = [*PARAMETERS, (0, 0), (1e-310, 0), (1e300, 0.5), (2, -2), (1, -0.0), (-0.5, 0.5)] * 2
+    alone = [law(concentration=c, discount=d) for c, d in pairs]
+    c, d = np.transpose(pairs)
+    np.testing.assert_allclose(law(concentration=c, discount=d), alone, 5e-10, 1e-300)
 
 
 @each_process
 def test_log_prob(c, d):
     cases = [[2], [1, 1], [1] * 40, [2] + [1] * 30, [5, 1, 17, 3], [10**15], [10**15 - 1, 1]]
+    cases.append([32, 33, 34, 35, 35])
     for sizes in [*cases, [10**9, 3, 1, 1], [4 * 10**14, 5 * 10**14, 7], [1] * 600 + [3]]:
         assert laws.log_prob(sizes, concentration=c, discount=d) == close(eppf(sizes, c, d)), sizes
 

@@ -5,6 +5,7 @@ import math
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse, stats
 
@@ -76,18 +77,20 @@ def test_negative_discount_counts_whole_tables():
 @pytest.mark.parametrize(
     ("law", "arguments"),
     [
-        (laws.tables_pmf, [3001]),
-        (laws.tables_logpmf, [3001]),
-        (laws.expected_tables, [range(3001)]),
-        (laws.tables_variance, [range(3001)]),
-        (laws.expected_spectrum, [3000, range(3001)]),
+        (laws.tables_pmf, [1001]),
+        (laws.tables_logpmf, [1001]),
+        (laws.expected_tables, [range(1001)]),
+        (laws.tables_variance, [range(1001)]),
+        (laws.expected_spectrum, [1000, range(1001)]),
+        (laws.log_prob, [range(99)]),
     ],
 )
-def test_vector_paths_give_the_same_bits(law, arguments, monkeypatch):
+@pytest.mark.parametrize("discount", [0.6, np.linspace(0, 0.9, 33)[:, None]], ids=["one", "many"])
+def test_vector_paths_give_the_same_bits(law, arguments, discount, monkeypatch):
     results = set()
     for path in range(lib.crp_cpu_path() + 1):
         monkeypatch.setattr(_formulas, "PATH", path)
-        results.add(law(*arguments, concentration=20, discount=0.6).tobytes())
+        results.add(np.array(law(*arguments, concentration=20, discount=discount)).tobytes())
     assert len(results) == 1
 
 
@@ -130,3 +133,9 @@ def test_buffet_ignores_stored_zeros_and_leaves_its_input_alone():
     stored = sparse.csc_array(([1, 0, 1, 0], [0, 1, 0, 1], [0, 2, 3, 4]), shape=(2, 3))
     assert laws.buffet_log_prob(stored) == laws.buffet_log_prob([[1, 1], [0, 0]])
     assert stored.nnz == 4
+
+
+@pytest.mark.parametrize("dtypes", [int, "boolean", "Int64", {0: bool}])
+def test_buffet_takes_data_frames(dtypes):
+    Z = [[1, 0, 1], [1, 1, 0]]
+    assert laws.buffet_log_prob(pd.DataFrame(Z).astype(dtypes)) == laws.buffet_log_prob(Z)

@@ -133,6 +133,9 @@ def scenarios(
         ends = profile.where(-deviate), profile.where(deviate)
         grid = np.unique([profile.peak * (1 - _SINES) + end * _SINES for end in ends])
         rows = [(d, _remainder(deviate, profile.deviate(d))) for d in grid.clip(*ends).tolist()]
+        # With few tables the estimate can lie below both ends, yet its own prediction must count.
+        if (estimate := likelihood.best_discount(concentration)) < ends[0]:
+            rows.append((estimate, 0))
     found = []
     for d, left in rows:
         if concentration is not None:

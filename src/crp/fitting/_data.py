@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from crp import _checks
+from crp import _checks, _core
 from crp.laws import _spectrum
+from crp.laws._formulas import MOST_CUSTOMERS
 from crp.laws._spectrum import Spectrum
+from crp.restaurant import Restaurant
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -29,13 +31,15 @@ def read(sizes: object, labels: object, spectrum: object) -> Spectrum:
             "pass exactly one of sizes (a count for each table), labels= (a label for each "
             "customer) and spectrum= ({size: how many tables})"
         )
+    if isinstance(sizes, Restaurant) or isinstance(labels, Restaurant):
+        raise TypeError("fit takes counts, not a Restaurant: pass its .sizes")
     if spectrum is not None:
         found = _from_mapping(spectrum)
     elif labels is not None:
         found = _spectrum.tally(_count_labels(labels))
     else:
         advice = ", or use labels= for a label a customer, or spectrum= for {size: how many}"
-        found = _spectrum.tally(_spectrum.as_counts("sizes", sizes, advice))
+        found = _spectrum.tally(_spectrum.as_sizes(sizes, advice))
     if not len(found.sizes):
         raise ValueError("there are no customers to fit: pass at least one count above 0")
     if (tables := int(found.counts.sum())) > MOST_TABLES:
@@ -45,7 +49,7 @@ def read(sizes: object, labels: object, spectrum: object) -> Spectrum:
 
 def _from_mapping(spectrum: Any) -> Spectrum:
     if isinstance(spectrum, Mapping):
-        keys, values = spectrum.keys(), spectrum.values()
+        keys, values = list(spectrum), spectrum.values()
     elif hasattr(spectrum, "keys") and np.ndim(spectrum) == 1:
         keys, values = spectrum.keys(), spectrum
     else:
@@ -53,9 +57,15 @@ def _from_mapping(spectrum: Any) -> Spectrum:
             "spectrum must be a dict or Series from a size to how many tables have it, such as "
             f"{{1: 40, 2: 9}}, not {_checks.shown(spectrum)}"
         )
-    sizes = _spectrum.as_counts("each size in spectrum", list(keys))
-    counts = _spectrum.as_counts("each count in spectrum", list(values))
-    order = np.argsort(sizes)
+    _spectrum.check_different(len(keys))
+    try:
+        sizes = _checks.wholes("each size in spectrum", keys, most=MOST_CUSTOMERS, ndim=1)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            f"{error}: pass {{size: how many tables}}, or the counts of named tables as sizes"
+        ) from None
+    counts = _spectrum.as_counts("each count in spectrum", values)
+    order = _core.aside(len(sizes), sizes.argsort)
     sizes, counts = sizes[order], counts[order]
     if len(repeated := sizes[1:][sizes[1:] == sizes[:-1]]):
         raise ValueError(f"spectrum must list each size once, but it repeats {repeated[0]}")

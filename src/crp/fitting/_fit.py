@@ -115,7 +115,10 @@ class Fit:
     def spectrum(self) -> dict[int, int]:
         """The data as ``{size: how many tables have it}``, by rising size."""
         sizes, counts = self._likelihood.spectrum
-        return dict(zip(sizes.tolist(), counts.tolist(), strict=True))
+        spectrum: dict[int, int] = {}
+        for piece in _core.chunks(len(sizes), 1 << 16):
+            spectrum.update(zip(sizes[piece].tolist(), counts[piece].tolist(), strict=True))
+        return spectrum
 
     @property
     def at_boundary(self) -> bool:

@@ -51,14 +51,16 @@ def p_value(
     rng: _core.Seed,
 ) -> float:
     """The share of refitted simulations that fit as badly, under Besag and Clifford's rule."""
-    if likelihood.customers > MOST_CUSTOMERS or likelihood.tables > _MOST_TABLES:
+    weight, best = likelihood.maximum(concentration, discount)
+    # Where one table holds nearly everyone, the fitted process opens far more than the data did.
+    tables = round(evaluate(lib.CRP_LAW_OPENERS, likelihood.customers, weight - best, best))
+    if likelihood.customers > MOST_CUSTOMERS or tables > _MOST_TABLES:
         raise ValueError(
             f"goodness_of_fit simulates at most {MOST_CUSTOMERS:,} customers at {_MOST_TABLES:,} "
-            f"tables, not {likelihood.customers:,} at {likelihood.tables:,}: "
+            f"tables, and the fitted process seats {likelihood.customers:,} at about {tables:,}: "
             "test a random sample of the customers instead"
         )
     generator = _core.generator(rng)
-    weight, best = likelihood.maximum(concentration, discount)
     # Rounding must not break the ties that small samples are full of.
     threshold = misfit(likelihood, concentration, discount) * (1 - 1e-9) - 1e-9
     worse = 0

@@ -11,7 +11,7 @@ import numpy as np
 
 from crp import _checks, _core
 from crp._core import lib
-from crp.laws import _formulas
+from crp.laws import _formulas, _spectrum
 from crp.laws._formulas import Values
 from crp.laws._moments import expected_tables
 
@@ -48,9 +48,10 @@ def expected_dishes(
     masses, discounts = _checks.reals("mass", mass), _checks.reals("discount", discount)
     for extreme in (masses.min(initial=0), masses.max(initial=0)):
         _core.call(lib.crp_process_check_buffet, extreme, discounts.min(initial=0))
-    _formulas.broadcast_shape(mass=masses, others=np.asarray(tables))
-    with np.errstate(over="ignore"):
-        return _formulas.unwrapped(np.asarray(masses * tables))
+    shape = _formulas.broadcast_shape(mass=masses, others=np.asarray(tables))
+    multiply = np.errstate(over="ignore")(np.multiply)
+    dishes = _core.aside(math.prod(shape), lambda: multiply(masses, tables))
+    return _formulas.unwrapped(np.asarray(dishes))
 
 
 def buffet_log_prob(
@@ -68,15 +69,18 @@ def buffet_log_prob(
     -3.0
     """
     n, tasters, repeats = _sparse_dishes(Z) if hasattr(Z, "tocsc") else _dense_dishes(Z)
-    dishes = expected_dishes(n, mass=mass, concentration=concentration, discount=discount)
-    total = -dishes - sum(math.lgamma(count + 1) for count in repeats.values() if count > 1)
+    masses = _formulas.numbers("mass", mass)
+    concentrations = _formulas.numbers("concentration", concentration)
+    discounts = _formulas.numbers("discount", discount)
+    dishes = expected_dishes(
+        n, mass=masses[()], concentration=concentrations[()], discount=discounts[()]
+    )
+    total = 0 - dishes - sum(math.lgamma(count + 1) for count in repeats.values() if count > 1)
     if not len(tasters):
         return total
-    masses = _checks.reals("mass", mass)
-    concentrations = _checks.reals("concentration", concentration)[..., None]
-    discounts = _checks.reals("discount", discount)[..., None]
-    sizes, counts = np.unique(tasters, return_counts=True)
-    rates = _formulas.evaluate(lib.CRP_LAW_LOG_DISH, n, concentrations, discounts, sizes)
+    sizes, counts = _spectrum.count_distinct(tasters)
+    parameters = concentrations[..., None], discounts[..., None]
+    rates = _formulas.evaluate(lib.CRP_LAW_LOG_DISH, n, *parameters, sizes)
     with np.errstate(divide="ignore"):
         return _formulas.unwrapped(
             np.asarray(total + len(tasters) * np.log(masses) + rates @ counts)
@@ -86,6 +90,10 @@ def buffet_log_prob(
 def _ones(entries: NDArray[Any]) -> NDArray[np.bool_]:
     if entries.dtype == bool:
         return entries
+    if entries.dtype == object:
+        # A data frame with nullable or mixed columns gives Python's bools, which are no numbers.
+        flat = [int(entry) if isinstance(entry, bool) else entry for entry in entries.flat]
+        entries = np.fromiter(flat, object).reshape(entries.shape)
     if entries.dtype.kind not in "iuf":
         entries = _checks.reals("Z", entries)
     ones: NDArray[np.bool_] = entries == 1
@@ -102,6 +110,8 @@ def _check_matrix(shape: tuple[int, ...]) -> None:
 
 def _dense_dishes(Z: Any) -> tuple[int, NDArray[np.int64], Counter[bytes]]:
     """The customers, how many tasted each dish, and how often each column occurs."""
+    if isinstance(Z, np.ma.MaskedArray) and np.ma.is_masked(Z):
+        raise ValueError("Z must have no masked values")
     try:
         matrix = np.asarray(Z)
     except ValueError:

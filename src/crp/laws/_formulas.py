@@ -35,7 +35,8 @@ def customers(name: str, values: object) -> NDArray[np.int64]:
     """An array of numbers of customers."""
     if type(values) is int:
         return np.array(_checks.whole(name, values, 0, MOST_CUSTOMERS))
-    return _checks.wholes(name, values, most=MOST_CUSTOMERS)
+    count = math.prod(getattr(values, "shape", ()))
+    return _core.aside(count, lambda: _checks.wholes(name, values, most=MOST_CUSTOMERS))
 
 
 def numbers(name: str, values: object) -> NDArray[np.float64]:
@@ -43,10 +44,11 @@ def numbers(name: str, values: object) -> NDArray[np.float64]:
     return np.array(values) if type(values) is float else _checks.reals(name, values)
 
 
-def process(concentration: float, discount: float) -> _core.CData:
+def process(concentration: object, discount: object) -> _core.CData:
     """A ``crp_process *`` that the laws can take."""
     checked = ffi.new("crp_process *")
-    _core.call(lib.crp_law_process, checked, concentration, discount)
+    pair = _checks.real("concentration", concentration), _checks.real("discount", discount)
+    _core.call(lib.crp_law_process, checked, *pair)
     return checked
 
 
@@ -65,11 +67,15 @@ def broadcast_shape(each: int = 1, /, **arrays: NDArray[Any]) -> tuple[int, ...]
     return shape
 
 
-def spread(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
-    """A contiguous array, broadcast to this shape."""
-    if array.shape == shape:
-        return array
-    return _core.aside(math.prod(shape), np.broadcast_to(array, shape).copy)
+def columns(shape: tuple[int, ...], one: NDArray[Any], other: NDArray[Any]) -> tuple[Any, ...]:
+    """Two arrays as C reads them over this shape: their buffers, and then their steps."""
+    return _spread(one, shape), _spread(other, shape), one.size != 1, other.size != 1
+
+
+def _spread(array: NDArray[Any], shape: tuple[int, ...]) -> _core.CData:
+    if array.size != 1 and array.shape != shape:
+        array = _core.aside(math.prod(shape), np.broadcast_to(array, shape).copy)
+    return _core.source(array)
 
 
 def evaluate(
@@ -103,10 +109,9 @@ def evaluate(
         "discount": numbers("discount", discount),
     }
     values = np.empty(shape := broadcast_shape(**arrays))
-    steps = [array.size != 1 for array in arrays.values()]
-    buffers = [_core.source(a if a.size == 1 else spread(a, shape)) for a in arrays.values()]
-    output = _core.target(values)
-    batch = ffi.new(_BATCH, (*buffers, *steps, output, values.size, PATH))
+    ns, sizes, concentrations, discounts = arrays.values()
+    counts, parameters = columns(shape, ns, sizes), columns(shape, concentrations, discounts)
+    batch = ffi.new(_BATCH, (*counts, parameters, _core.target(values), values.size, PATH))
     _core.call(lib.crp_law_evaluate_all, law, *after, batch)
     return unwrapped(values)
 

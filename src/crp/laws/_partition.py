@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from crp import _checks, _core
+from crp import _core
 from crp._core import ffi, lib
 from crp.laws import _formulas, _spectrum
-from crp.laws._formulas import SCALARS, Values
+from crp.laws._formulas import Values
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 # Up to this many tables, tallying their sizes costs more than it saves.
 _FEW = 500
+
+_JOB = ffi.typeof("crp_log_prob *")
 
 
 def log_prob(
@@ -33,7 +35,7 @@ def log_prob(
     >>> round(math.exp(log_prob([3], concentration=1, discount=0.5)), 12)
     0.125
     """
-    sizes = _spectrum.as_counts("sizes", sizes)
+    sizes = _spectrum.as_sizes(sizes)
     if len(sizes) > _FEW:
         return spectrum_log_prob(*_spectrum.tally(sizes), concentration, discount)
     _spectrum.check_total(sum(sizes.tolist()))
@@ -48,20 +50,10 @@ def spectrum_log_prob(
 ) -> Values:
     """`log_prob` for so many tables of each size, or one of each if `counts` is None."""
     tables = _core.source(sizes), ffi.NULL if counts is None else _core.source(counts), len(sizes)
-    if {type(concentration), type(discount)} <= SCALARS:
-        value = ffi.new("double *")
-        pair = [_checks.real("concentration", concentration)], [_checks.real("discount", discount)]
-        _core.call(lib.crp_log_prob, *tables, *pair, value, 1)
-        return value[0]
-    concentrations = _checks.reals("concentration", concentration)
-    discounts = _checks.reals("discount", discount)
-    shape = _formulas.broadcast_shape(concentration=concentrations, discount=discounts)
-    values = np.empty(shape)
-    flat = [_formulas.spread(a, shape).reshape(-1) for a in (concentrations, discounts, values)]
-    # The pass over the sizes is repeated only when the discount changes.
-    length = 1 + (1 << 20) // (16 + (len(sizes) if discounts.size > 1 else 0))
-    for piece in _core.chunks(values.size, length):
-        buffers = _core.source(flat[0][piece]), _core.source(flat[1][piece])
-        output = _core.target(flat[2][piece])
-        _core.call(lib.crp_log_prob, *tables, *buffers, output, len(output))
+    concentrations = _formulas.numbers("concentration", concentration)
+    discounts = _formulas.numbers("discount", discount)
+    values = np.empty(_formulas.broadcast_shape(concentration=concentrations, discount=discounts))
+    parameters = _formulas.columns(values.shape, concentrations, discounts)
+    job = ffi.new(_JOB, (*tables, parameters, _core.target(values), values.size, _formulas.PATH))
+    _core.call(lib.crp_log_prob_run, job)
     return _formulas.unwrapped(values)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from crp import _checks, _core
-from crp.laws._formulas import MOST_CUSTOMERS
+from crp.laws._formulas import MOST_CUSTOMERS, customers
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -36,7 +36,7 @@ def as_counts(name: str, values: Any, advice: str = "") -> NDArray[np.int64]:
     # Before the values are read, since a data frame may have a column of names.
     _check_flat(name, getattr(values, "shape", ()))
     try:
-        counts = _checks.wholes(name, values, most=MOST_CUSTOMERS)
+        counts = customers(name, values)
     except (TypeError, ValueError) as error:
         raise type(error)(f"{error}: {_remedy(values, advice)}") from None
     if counts.ndim == 0:
@@ -45,11 +45,18 @@ def as_counts(name: str, values: Any, advice: str = "") -> NDArray[np.int64]:
     return counts
 
 
+def as_sizes(sizes: object, advice: str = "") -> NDArray[np.int64]:
+    """`as_counts` for an argument that holds the size of each table."""
+    counts = as_counts("sizes", sizes, advice)
+    _checks.refuse_seating(sizes)
+    return counts
+
+
 def _check_flat(name: str, shape: tuple[int, ...]) -> None:
     if len(shape) > 1:
         raise ValueError(
             f"{name} must be one count for each table, not an array of shape {shape}: "
-            "pass one row or column, or the sums over the samples"
+            'pass one row or column, such as table["count"] or array[0], or sums over the samples'
         )
 
 
@@ -76,12 +83,19 @@ def check_total(total: float) -> None:
         )
 
 
+def check_different(sizes: int) -> None:
+    """Refuse more different sizes than the laws take."""
+    if sizes > MOST_SIZES:
+        raise ValueError(
+            f"the tables must have at most {MOST_SIZES:,} different sizes, not {sizes:,}"
+        )
+
+
 def checked(sizes: NDArray[np.int64], counts: NDArray[np.int64]) -> Spectrum:
     """The spectrum of different, rising sizes, without its zeros and within the limits."""
     used = (sizes > 0) & (counts > 0)
     spectrum = Spectrum(sizes[used], counts[used])
-    if len(spectrum.sizes) > MOST_SIZES:
-        raise ValueError(f"the tables must have at most {MOST_SIZES:,} different sizes")
+    check_different(len(spectrum.sizes))
     check_total(float(spectrum.sizes.astype(np.float64) @ spectrum.counts))
     return spectrum
 

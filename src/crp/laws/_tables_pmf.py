@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -60,11 +59,8 @@ def _law(
     most = MOST_ALWAYS if logarithms else MOST_IF_NARROW
     if {type(n), type(concentration), type(discount)} <= _formulas.SCALARS:
         count = _checks.whole("n", n, most=most)
-        process = _formulas.process(
-            _checks.real("concentration", concentration), _checks.real("discount", discount)
-        )
-        _check_work(count, process.concentration, process.discount)
-        return _fill(np.zeros(count + 1), process, logarithms)
+        if count <= MOST_ALWAYS:
+            return _fill(np.zeros(count + 1), concentration, discount, logarithms)
     ns = _checks.wholes("n", n, most=most)
     concentrations = _checks.reals("concentration", concentration)
     discounts = _checks.reals("discount", discount)
@@ -72,34 +68,34 @@ def _law(
     shape = _formulas.broadcast_shape(
         length, n=ns, concentration=concentrations, discount=discounts
     )
-    for case in np.broadcast(ns, concentrations, discounts):
-        _formulas.process(*case[1:])
-        _check_work(*case)
+    _check_work(ns, concentrations, discounts)
     laws = np.zeros((*shape, length))
     cases = np.broadcast(ns, concentrations, discounts)
-    for row, (count, *parameters) in zip(laws.reshape(-1, length), cases, strict=True):
-        _fill(row[: count + 1], _formulas.process(*parameters), logarithms)
+    for row, (count, c, d) in zip(laws.reshape(-1, length), cases, strict=True):
+        _fill(row[: count + 1], c, d, logarithms)
         if logarithms:
             row[count + 1 :] = -np.inf
     return laws
 
 
-def _check_work(n: int, concentration: float, discount: float) -> None:
-    if n <= MOST_ALWAYS:
-        return
-    deviation = math.sqrt(tables_variance(n, concentration=concentration, discount=discount))
-    if n * deviation > MOST_WORK:
+def _check_work(ns: NDArray[np.int64], concentrations: ArrayLike, discounts: ArrayLike) -> None:
+    """Check every case, its parameters too, before the first is started."""
+    deviations = np.sqrt(tables_variance(ns, concentration=concentrations, discount=discounts))
+    beyond = (ns > MOST_ALWAYS) & (ns * deviations > MOST_WORK)
+    if beyond.any():
+        n, deviation = np.broadcast_to(ns, beyond.shape)[beyond][0], deviations[beyond][0]
         raise ValueError(
-            f"n must be at most {MOST_ALWAYS:,} at concentration {concentration} and discount "
-            f"{discount}, not {n:,}: beyond that, n times the standard deviation of the number of "
-            f"tables ({deviation:,.0f}) must be at most {MOST_WORK:.0e}"
+            f"n must be at most {MOST_ALWAYS:,} at these parameters, not {n:,}: beyond that, "
+            f"n times the standard deviation of the number of tables ({deviation:,.0f}) must be "
+            f"at most {MOST_WORK:.0e}"
         )
 
 
 def _fill(
-    zeros: NDArray[np.float64], process: _core.CData, logarithms: bool
+    zeros: NDArray[np.float64], concentration: object, discount: object, logarithms: bool
 ) -> NDArray[np.float64]:
     """Overwrite n + 1 zeros with the law for n customers."""
+    process = _formulas.process(concentration, discount)
     values, exponents = _core.target(zeros), _core.target(np.zeros(len(zeros), np.int64))
     job = ffi.new(
         "crp_tables_pmf *", (values, exponents, len(zeros) - 1, logarithms, _formulas.PATH)

@@ -92,15 +92,5 @@ def _checked(sizes: object) -> NDArray[np.int64]:
         raise TypeError(
             f"sizes must be a Restaurant or the size of each table, not {_canvas.described(sizes)}"
         ) from None
-    if isinstance(sizes, np.ndarray) and sizes.dtype == np.int32 and _is_seating(counts[:1000]):
-        raise ValueError(
-            "sizes looks like the table of each customer, from seat or partition: pass "
-            "np.bincount(labels), or sizes.astype(int) if these really are sizes"
-        )
+    _checks.refuse_seating(sizes)
     return counts
-
-
-def _is_seating(values: NDArray[np.int64]) -> bool:
-    """Whether the values could be tables that are numbered in order of opening."""
-    highest = np.maximum.accumulate(values)
-    return len(values) > 1 and values[0] == values.min() == 1 and np.diff(highest).max() <= 1
