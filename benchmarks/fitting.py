@@ -3,11 +3,11 @@
 from functools import partial
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import brentq, minimize, minimize_scalar
 
 import crp
 from benchmarks.harness import Report, race
-from benchmarks.laws import ALLOWANCE, log_rising, plain_log_prob
+from benchmarks.laws import compare, log_rising, plain_log_prob
 
 # Expressed sequence tags of tomato flowers: Lijoi, Mena and Prünster (2007), Biometrika 94(4).
 TOMATO = {1: 1434, 2: 253, 3: 71, 4: 33, 5: 11, 6: 6, 7: 2, 8: 3, 9: 1, 10: 2, 11: 2, 12: 1}
@@ -22,6 +22,30 @@ def plain_fit(sizes):
 
 def plain_new_tables(n, tables, m, c, d):
     return (tables + c / d) * np.expm1(log_rising(c + n + d, m) - log_rising(c + n, m))
+
+
+def plain_discovery(n, tables, m, c, d):
+    return (c + d * tables) / (c + n) * np.exp(log_rising(c + n + d, m) - log_rising(c + n + 1, m))
+
+
+def plain_interval(sizes, best, free):
+    """The upper end alone, of the profile likelihood's interval for parameter number `free`."""
+    bounds = [(1e-6, 1e6), (0, 0.999)]
+
+    def drop(x):
+        def loss(other):
+            return -plain_log_prob(sizes, *((other, x) if free else (x, other)))
+
+        return minimize_scalar(loss, bounds=bounds[1 - free]).fun - best.fun - 1.92
+
+    return brentq(drop, best.x[free], bounds[free][1])
+
+
+def plain_bootstrap(fit, simulations):
+    """Only the refitting, which a plain prediction interval or test of fit starts with."""
+    process = {"concentration": fit.concentration, "discount": fit.discount}
+    samples = crp.table_sizes(fit.n_customers, **process, size=simulations, rng=0)
+    return [plain_fit(sizes) for sizes in samples]
 
 
 def sizes_at(n, tables, discount):
@@ -54,13 +78,11 @@ def predictions(report: Report) -> None:
     for method in (fit.new_tables, fit.discovery):
         far, near = race(partial(method, 10**12), partial(method, 10))
         report.within(f"{method.__name__} for m = 1e12 against m = 10", far, near, 1.2)
-    plain = partial(
-        plain_new_tables, fit.n_customers, fit.n_tables, c=fit.concentration, d=fit.discount
-    )
-    for m in (1000, np.arange(10), np.arange(10_000)):
-        ours, theirs = race(partial(fit.new_tables, m), partial(plain, m))
-        case = f"new_tables of {np.size(m):,} values against plain SciPy plus 10 µs"
-        report.within(case, ours, theirs + ALLOWANCE, 1)
+    data, fitted = (fit.n_customers, fit.n_tables), {"c": fit.concentration, "d": fit.discount}
+    for method, formula in [(fit.new_tables, plain_new_tables), (fit.discovery, plain_discovery)]:
+        for m in (1000, np.arange(10), np.arange(10_000), np.arange(100_000)):
+            case = f"{method.__name__}, {np.size(m):,} at a time, over plain SciPy plus 10 µs"
+            compare(report, case, method, partial(formula, *data, **fitted), m, settings=[{}])
     for m in (10, 10**6, 10**12):
         (seconds,) = race(partial(fit.new_tables_interval, m), rounds=3)
         report.at_most(f"new_tables_interval({m:.0e}), seconds", seconds, 1)
@@ -68,6 +90,27 @@ def predictions(report: Report) -> None:
     report.at_most("goodness_of_fit, seconds", seconds, 1)
 
 
+def uncertainty(report: Report) -> None:
+    report.section("Intervals and the test of fit, against SciPy's optimisers")
+    for tables in (10, 1000, 10_000):
+        sizes = sizes_at(20 * tables, tables, 0.4)
+        fit, best, of = crp.fit(sizes), plain_fit(sizes), f"at about {tables:,} tables"
+        for free, name in enumerate(("concentration", "discount")):
+            times = race(
+                partial(fit.interval, name), partial(plain_interval, sizes, best, free), rounds=3
+            )
+            report.faster(f"The {name}'s interval {of}, against one end", *times, 1)
+        *ours, plain = race(
+            partial(fit.new_tables_interval, 10**6),
+            partial(fit.goodness_of_fit, simulations=39),
+            partial(plain_bootstrap, fit, 39),
+            rounds=1,
+        )
+        for name, seconds in zip(("new_tables_interval", "goodness_of_fit"), ours, strict=True):
+            report.faster(f"{name} {of}, against 39 refits", seconds, plain, 1)
+
+
 def run(report: Report) -> None:
     fits(report)
     predictions(report)
+    uncertainty(report)
