@@ -154,6 +154,18 @@ double crp_likelihood_opening_by_discount(double tables, double weight, double d
     return sums[0] + sums[1];
 }
 
+/* The sum of 1 / (first + i step)^2 over i below `terms`. */
+static double sum_inverse_squares(double terms, double first, double step) {
+    if (step < 1e-40 * first)
+        return terms / (first * first);
+    return crp_rising_bend(CRP_ALONE, &(crp_memo){0}, first / step, 0, terms) / (step * step);
+}
+
+double crp_likelihood_information(double customers, double tables, double weight, double discount) {
+    return sum_inverse_squares(tables - 1, weight, discount) -
+           sum_inverse_squares(customers - 1, weight + (1 - discount), 1);
+}
+
 /* The sum over the tables of crp_rising_rate(CRP_ALONE, 1 - discount, gap, size - 1). */
 static double sum_rates(const int64_t *sizes, const int64_t *counts, int64_t length,
                         double discount, double gap) {

@@ -33,6 +33,9 @@ double crp_likelihood_opening_by_concentration(double customers, double tables, 
 double crp_likelihood_opening_by_discount(double tables, double weight, double discount);
 double crp_likelihood_joining_by_discount(const int64_t *sizes, const int64_t *counts,
                                           int64_t length, double discount);
+
+/* Minus the second derivative by the concentration. */
+double crp_likelihood_information(double customers, double tables, double weight, double discount);
 /* python: end */
 
 #endif

@@ -34,13 +34,18 @@ def test_concentration_is_profiled_over_the_discount():
         assert 2 * drop == pytest.approx(stats.chi2.ppf(0.95, 1))
 
 
-def test_discount_interval_is_close_to_that_of_the_exact_conditional_likelihood():
+@pytest.mark.parametrize(
+    ("sizes", "error"),
+    [(SIZES, 0.003), ([1990, 7, 2, 1], 0.03), ([1500, 450, 30, 15, 3, 1, 1], 0.03)],
+)
+def test_discount_interval_is_close_to_that_of_the_exact_conditional_likelihood(sizes, error):
     def height(d):
-        return laws.log_prob(SIZES, discount=d) - laws.tables_logpmf(2000, discount=d)[len(SIZES)]
+        return laws.log_prob(sizes, discount=d) - laws.tables_logpmf(2000, discount=d)[len(sizes)]
 
     top = -optimize.minimize_scalar(lambda d: -height(d), bounds=(0, 0.9)).fun
-    for end in crp.fit(SIZES).interval("discount"):
-        assert 2 * (top - height(end)) == pytest.approx(stats.chi2.ppf(0.95, 1), abs=0.1)
+    for end in crp.fit(sizes).interval("discount"):
+        level = stats.chi2.cdf(2 * (top - height(end)), 1)
+        assert level == pytest.approx(0.95, abs=error) or (end == 0 and level < 0.95)
 
 
 def test_one_sided_intervals():

@@ -11,7 +11,6 @@ from scipy.optimize import minimize_scalar
 from scipy.special import ndtri
 
 from crp import _checks
-from crp._core import lib
 from crp.fitting._likelihood import (
     LOG_WEIGHTS,
     MOST_DISCOUNT,
@@ -19,7 +18,6 @@ from crp.fitting._likelihood import (
     least_discount,
     weight_of,
 )
-from crp.laws._formulas import evaluate
 from crp.laws._roots import falling_root
 
 if TYPE_CHECKING:
@@ -65,11 +63,10 @@ def _along_discount(likelihood: Likelihood, concentration: float | None) -> Prof
         weight = likelihood.best_weight(discount, concentration)
         if not conditional:
             return likelihood(weight, discount)
-        variance = evaluate(lib.CRP_LAW_VARIANCE, likelihood.customers, weight - discount, discount)
-        return likelihood(weight, discount) + math.log1p(2 * math.pi * variance) / 2
+        return likelihood(weight, discount) - likelihood.log_chance_of_tables(weight, discount)
 
     # Fitting the concentration biases the discount downwards. Given the number of tables, the
-    # concentration drops out: so divide by that number's chance, about 1 / sqrt(2 pi variance).
+    # concentration drops out: so divide by that number's chance.
     conditional = concentration is None and 1 < likelihood.tables < likelihood.customers
     least, peak = least_discount(concentration), likelihood.best_discount(concentration)
     if conditional:
@@ -133,9 +130,6 @@ def scenarios(
         ends = profile.where(-deviate), profile.where(deviate)
         grid = np.unique([profile.peak * (1 - _SINES) + end * _SINES for end in ends])
         rows = [(d, _remainder(deviate, profile.deviate(d))) for d in grid.clip(*ends).tolist()]
-        # With few tables the estimate can lie below both ends, yet its own prediction must count.
-        if (estimate := likelihood.best_discount(concentration)) < ends[0]:
-            rows.append((estimate, 0))
     found = []
     for d, left in rows:
         if concentration is not None:

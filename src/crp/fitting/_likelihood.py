@@ -48,6 +48,19 @@ class Likelihood:
         joining: float = lib.crp_likelihood_joining(*self._arrays, discount)
         return self.opening(weight, discount) + joining
 
+    def log_chance_of_tables(self, best_weight: float, discount: float) -> float:
+        """Roughly the log chance of the data's number of tables, at the best weight for a discount.
+
+        By Barndorff-Nielsen's formula, the best weight has the density sqrt(information / 2 pi) at
+        its true value; and one more table moves it by 1 / (information * the notional weight).
+        """
+        information = lib.crp_likelihood_information(
+            self.customers, self.tables, best_weight, discount
+        )
+        notional = best_weight + (self.tables - 1.5) * discount
+        # The 1 keeps a chance below 1. Rounding can leave a tiny information negative.
+        return -math.log1p(2 * math.pi * max(information, 0) * notional**2) / 2
+
     def best_weight(self, discount: float, concentration: float | None = None) -> float:
         """The most likely weight at this discount, unless a given concentration settles it."""
         if concentration is not None:
