@@ -45,6 +45,8 @@ CALLS = [
     ("", "H.extend(0.99)"),
     ("", "crp.indian_buffet(1e7, mass=50)"),
     ("", "crp.poisson_arrivals(1e3, 3e5)"),
+    ("", "crp.laws.tables_logpmf(1e6)"),
+    ("f = crp.fit(crp.table_sizes(1e9, discount=0.7, rng=0))", "f.goodness_of_fit()"),
 ]
 
 

@@ -56,6 +56,15 @@ REFUSALS = {
     "crp.indian_buffet(1e6, mass=1e4)": "ValueError",
     "crp.poisson_arrivals(1e5, 1e5)": "ValueError",
     "crp.poisson_arrivals(1e5, 9e3)": "MemoryError",
+    "crp.laws.tables_pmf(1e7, discount=0.9)": "ValueError",
+    "crp.laws.tables_pmf(1e7 + 1)": "ValueError",
+    "crp.laws.tables_logpmf(1e6 + 1)": "ValueError",
+    "crp.laws.expected_tables(1e15 + 1)": "ValueError",
+    "crp.laws.expected_tables(np.ones(100_000), discount=np.zeros((100_000, 1)))": "MemoryError",
+    "crp.fit([1e15, 1])": "ValueError",
+    "crp.fit(spectrum={1: 1e12 + 1})": "ValueError",
+    "crp.fit([3, 1]).new_tables(1e15 + 1)": "ValueError",
+    "crp.fit(spectrum={1: 1e9, 2: 1e8}).goodness_of_fit()": "ValueError",
 }
 
 
