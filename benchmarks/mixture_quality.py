@@ -19,11 +19,18 @@ def data_sets():
     birds = load_penguins().dropna(subset=columns)
     iris, species = datasets.load_iris(return_X_y=True)
     rng, thirds = np.random.default_rng(0), np.arange(600) % 3
+    spreads = datasets.make_blobs(
+        150, 10, cluster_std=[1, 10, 100], center_box=(-400, 400), random_state=0
+    )
+    blobs, members = datasets.make_blobs(600, 4, random_state=0)
+    scattered = np.random.default_rng(1).uniform(-50, 50, (40, 4))
     return {
         "Iris": (iris, species),
         "Wine": datasets.load_wine(return_X_y=True),
         "Palmer penguins": (birds[columns].to_numpy(), birds["species"].factorize()[0]),
         "Ten blobs": datasets.make_blobs(2000, 6, centers=10, random_state=0),
+        "Spreads of 1, 10 and 100": spreads,
+        "Three blobs and 40 outliers": (np.r_[blobs, scattered], np.r_[members, [3] * 40]),
         "Breast cancer": datasets.load_breast_cancer(return_X_y=True),
         "Digits": datasets.load_digits(return_X_y=True),
         "Iris and ten columns of noise": (np.c_[iris, rng.normal(size=(150, 10))], species),

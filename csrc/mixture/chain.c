@@ -27,7 +27,8 @@ static crp_status reserve(crp_chain *chain, int32_t end, crp_error *error) {
 }
 
 static crp_status allocate(crp_chain *chain, const crp_prior *prior, crp_error *error) {
-    CRP_TRY(crp_model_init(&chain->model, prior, chain->data.twister->path, error));
+    CRP_TRY(
+        crp_model_init(&chain->model, prior, chain->data.twister->path, chain->data.stop, error));
     chain->parts[0] = crp_cluster_new(&chain->model);
     chain->parts[1] = crp_cluster_new(&chain->model);
     chain->whole = crp_cluster_new(&chain->model);
@@ -124,12 +125,17 @@ crp_status crp_chain_seat(crp_chain *chain, int32_t n, crp_error *error) {
 static void refresh(crp_chain *chain) {
     crp_model_refresh(&chain->model);
     for (int32_t k = 0; k < chain->end; k++)
-        chain->tables[k].cluster->ready = false;
+        crp_cluster_outdate(chain->tables[k].cluster);
 }
 
 void crp_chain_share(crp_chain *chain, const double *shared) {
     memcpy(chain->model.shared, shared, chain->model.layout.shared * sizeof *shared);
     refresh(chain);
+}
+
+static void learn_breadths(crp_chain *chain) {
+    for (int32_t k = 0; k < chain->end; k++)
+        crp_cluster_draw_breadth(&chain->model, chain->tables[k].cluster, chain->data.twister);
 }
 
 static void learn_shared(crp_chain *chain) {
@@ -162,6 +168,8 @@ crp_status crp_chain_run(crp_chain *chain, const crp_moves *moves, int64_t itera
     for (int64_t done = 0; done < iterations && !crp_chain_stopped(chain); done++) {
         for (int64_t i = 0; i < moves->proposals && !crp_chain_stopped(chain); i++)
             CRP_TRY(crp_chain_split_or_merge(chain, error));
+        /* Those moves sum over the breadths, and the next ones need them. */
+        learn_breadths(chain);
         if (moves->sweep)
             CRP_TRY(crp_chain_sweep(chain, error));
         crp_chain_compact(chain);
@@ -191,13 +199,14 @@ double crp_chain_concentration(const crp_chain *chain) {
 }
 
 void crp_chain_save(const crp_chain *chain, double *shared, double *weights, int64_t *sizes,
-                    double *statistics) {
+                    double *breadths, double *statistics) {
     const crp_process *process = &chain->process;
     const crp_layout *layout = &chain->model.layout;
     memcpy(shared, chain->model.shared, layout->shared * sizeof *shared);
     for (int32_t k = 0; k <= chain->n_occupied; k++, statistics += layout->statistics) {
         const crp_cluster *cluster = chain->tables[k].cluster;
         sizes[k] = cluster->size;
+        breadths[k] = cluster->breadth;
         weights[k] = k ? (double)cluster->size - process->discount
                        : crp_process_notional(process, chain->n_occupied);
         weights[k] /= chain->n_seated + process->concentration;

@@ -1,5 +1,5 @@
-/* One Markov chain over the seatings of rows at tables, with every cluster's parameters integrated
- * out. As in the restaurant, tables count from 1, and 0 is the notional table. */
+/* One Markov chain over the seatings of rows at tables. Of a cluster's parameters, all but its
+ * breadth are integrated out. As in the restaurant, tables count from 1, and 0 is notional. */
 #ifndef CRP_MIXTURE_CHAIN_H
 #define CRP_MIXTURE_CHAIN_H
 
@@ -20,7 +20,8 @@ typedef struct {
     const volatile int *stop;
 } crp_borrowed;
 
-/* What one iteration does. Each of these moves leaves the posterior exactly invariant. */
+/* What one iteration does, besides drawing the breadths. Each of these moves leaves the posterior
+ * exactly invariant. */
 typedef struct {
     _Bool sweep;       /* a Gibbs step for every row */
     int64_t proposals; /* to split a table or merge two */
@@ -46,10 +47,10 @@ void crp_chain_share(crp_chain *chain, const double *shared);
 int32_t crp_chain_tables(const crp_chain *chain);
 double crp_chain_concentration(const crp_chain *chain);
 
-/* Copies out the shared numbers, and for each table from 0 its share of the next row, its size
- * and its statistics. */
+/* Copies out the shared numbers, and for each table from 0 its share of the next row, its size, its
+ * breadth and its statistics. */
 void crp_chain_save(const crp_chain *chain, double *shared, double *weights, int64_t *sizes,
-                    double *statistics);
+                    double *breadths, double *statistics);
 
 /* Puts numbers in random order, unless *stop is set first. */
 void crp_shuffle(int32_t *numbers, int32_t n, crp_twister *twister, const volatile int *stop);

@@ -6,8 +6,11 @@
 #include "student.h"
 
 static crp_layout layout(size_t d) {
-    return (crp_layout){
-        .statistics = 2 * d, .cache = CRP_STUDENT_DOUBLES + 2 * d, .shared = d, .scratch = d};
+    return (crp_layout){.width = 1,
+                        .statistics = 2 * d,
+                        .cache = CRP_STUDENT_DOUBLES + 2 * d,
+                        .shared = d,
+                        .scratch = d};
 }
 
 static void start(crp_model *model) {
@@ -31,27 +34,20 @@ CRP_VECTORISE(add, add_body,
               (crp_model * model, crp_cluster *cluster, const double *point, double weight),
               (model, cluster, point, weight))
 
-static void absorb(crp_model *model, crp_cluster *cluster, const crp_cluster *other) {
-    add(model->path, model, cluster, other->numbers, (double)other->size);
-    for (size_t i = (size_t)model->prior.columns; i < model->layout.statistics; i++)
-        cluster->numbers[i] += other->numbers[i];
-}
-
 static void prepare(crp_model *model, crp_cluster *cluster) {
     size_t d = (size_t)model->prior.columns;
     const double *mean = cluster->numbers, *squares = mean + d;
-    double *centre = crp_student_tail(model, cluster), *reciprocal = centre + d;
-    double pull = (double)cluster->size / (model->prior.mean_rows + (double)cluster->size);
+    double *reciprocal = crp_student_tail(model, cluster) + d;
+    double pull = crp_student_centre(model, cluster);
     crp_log_product determinant = {1, 0};
     for (size_t j = 0; j < d; j++) {
-        centre[j] = pull * mean[j];
         /* Removals can leave a sum of squares a rounding error below 0. */
         double scale =
-            model->shared[j] + fabs(squares[j]) + model->prior.mean_rows * centre[j] * mean[j];
+            cluster->breadth * model->shared[j] + fabs(squares[j]) + pull * mean[j] * mean[j];
         reciprocal[j] = 1 / scale;
         crp_log_product_times(&determinant, scale);
     }
-    crp_student_prepare(model, cluster, 1, crp_log_product_value(determinant));
+    crp_student_prepare(model, cluster, crp_log_product_value(determinant));
 }
 
 CRP_INLINE void predict_body(const crp_model *model, const crp_cluster *cluster, int32_t label,
@@ -87,23 +83,20 @@ CRP_VECTORISE(predict, predict_body,
                const crp_block *block, double *restrict densities),
               (model, cluster, label, block, densities))
 
-static double marginal(const crp_model *model, const crp_cluster *cluster) {
-    return crp_student_marginal(model, cluster, 1);
-}
-
 static double draw_chi_square(crp_twister *twister, double degrees) {
     return 2 * crp_draw_gamma(twister, degrees / 2);
 }
 
 /* Given a draw of each cluster's precision, a column's scale is a scaled chi-square again. Its
- * rate, the prior's plus those draws, gathers in the scratch space. */
+ * rate, the prior's plus those draws times their breadths, gathers in the scratch space. */
 static void hear(crp_model *model, const crp_cluster *cluster, bool first, crp_twister *twister) {
     const crp_prior *prior = &model->prior;
     const double *reciprocal = crp_student_tail(model, cluster) + prior->columns;
     double *rate = model->scratch;
     for (int32_t j = 0; j < prior->columns; j++)
         rate[j] = (first ? prior->scale_degrees / prior->scale_mean : rate[j]) +
-                  reciprocal[j] * draw_chi_square(twister, prior->degrees + (double)cluster->size);
+                  cluster->breadth * reciprocal[j] *
+                      draw_chi_square(twister, prior->degrees + (double)cluster->size);
 }
 
 static void learn(crp_model *model, int64_t n_clusters, crp_twister *twister) {
@@ -116,10 +109,10 @@ const crp_family crp_diagonal_gaussian = {
     .layout = layout,
     .start = start,
     .add = add,
-    .absorb = absorb,
+    .absorb = crp_student_absorb,
     .prepare = prepare,
     .predict = predict,
-    .marginal = marginal,
+    .marginal = crp_student_marginal,
     .hear = hear,
     .learn = learn,
 };

@@ -6,7 +6,8 @@
 #include "student.h"
 
 static crp_layout layout(size_t d) {
-    return (crp_layout){.statistics = d + d * d,
+    return (crp_layout){.width = (int)d,
+                        .statistics = d + d * d,
                         .cache = CRP_STUDENT_DOUBLES + d + d * d,
                         .shared = d * d,
                         .scratch = 2 * d * d + CRP_LANES * d};
@@ -38,23 +39,15 @@ CRP_VECTORISE(add, add_body,
               (crp_model * model, crp_cluster *cluster, const double *point, double weight),
               (model, cluster, point, weight))
 
-static void absorb(crp_model *model, crp_cluster *cluster, const crp_cluster *other) {
-    add(model->path, model, cluster, other->numbers, (double)other->size);
-    for (size_t i = (size_t)model->prior.columns; i < model->layout.statistics; i++)
-        cluster->numbers[i] += other->numbers[i];
-}
-
 static void prepare(crp_model *model, crp_cluster *cluster) {
     size_t d = (size_t)model->prior.columns;
     const double *mean = cluster->numbers, *scatter = mean + d;
-    double *centre = crp_student_tail(model, cluster), *scale = centre + d;
-    double pull = (double)cluster->size / (model->prior.mean_rows + (double)cluster->size);
-    for (size_t j = 0; j < d; j++)
-        centre[j] = pull * mean[j];
+    double *scale = crp_student_tail(model, cluster) + d;
+    double pull = crp_student_centre(model, cluster);
     for (size_t i = 0; i < d * d; i++)
-        scale[i] = model->shared[i] + scatter[i];
-    crp_matrix_add_outer(scale, d, model->prior.mean_rows * pull, mean);
-    crp_student_prepare(model, cluster, (int)d, crp_matrix_factor(model->path, scale, d));
+        scale[i] = cluster->breadth * model->shared[i] + scatter[i];
+    crp_matrix_add_outer(scale, d, pull, mean);
+    crp_student_prepare(model, cluster, crp_matrix_factor(model->path, scale, d));
 }
 
 CRP_INLINE void predict_body(const crp_model *model, const crp_cluster *cluster, int32_t label,
@@ -91,19 +84,16 @@ CRP_VECTORISE(predict, predict_body,
                const crp_block *block, double *restrict densities),
               (model, cluster, label, block, densities))
 
-static double marginal(const crp_model *model, const crp_cluster *cluster) {
-    return crp_student_marginal(model, cluster, model->prior.columns);
-}
-
 /* Given a draw of each cluster's precision matrix, the scale is Wishart again. Its rate, the
- * prior's plus those draws, gathers in the second matrix of the scratch space. */
+ * prior's plus those draws times their breadths, gathers in the second matrix of the scratch space.
+ */
 static void hear(crp_model *model, const crp_cluster *cluster, bool first, crp_twister *twister) {
     const crp_prior *prior = &model->prior;
     size_t d = (size_t)prior->columns;
     double *rate = model->scratch + d * d;
     if (first)
         set_diagonal(rate, d, prior->scale_degrees / prior->scale_mean);
-    crp_matrix_add_wishart(rate, crp_student_tail(model, cluster) + d, d,
+    crp_matrix_add_wishart(rate, cluster->breadth, crp_student_tail(model, cluster) + d, d,
                            prior->degrees + (double)cluster->size, model->scratch, twister);
 }
 
@@ -113,7 +103,7 @@ static void learn(crp_model *model, int64_t n_clusters, crp_twister *twister) {
     double *rate = model->scratch + d * d;
     crp_matrix_factor(model->path, rate, d);
     set_diagonal(model->shared, d, 0);
-    crp_matrix_add_wishart(model->shared, rate, d,
+    crp_matrix_add_wishart(model->shared, 1, rate, d,
                            prior->scale_degrees + (double)n_clusters * prior->degrees,
                            model->scratch, twister);
 }
@@ -122,10 +112,10 @@ const crp_family crp_full_gaussian = {
     .layout = layout,
     .start = start,
     .add = add,
-    .absorb = absorb,
+    .absorb = crp_student_absorb,
     .prepare = prepare,
     .predict = predict,
-    .marginal = marginal,
+    .marginal = crp_student_marginal,
     .hear = hear,
     .learn = learn,
 };

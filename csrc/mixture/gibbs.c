@@ -1,12 +1,12 @@
 /* The collapsed Gibbs step: a row leaves its table and is seated again, by weights times
  * predictive densities. A block of rows is scored at once; when one of them moves, the two tables
- * that changed are scored again, so each row still sees the state that the last one left. */
+ * that changed are scored again, so each row still sees the state that the last one left.
+ *
+ * The notional table offers one breadth, drawn from the prior. A new table takes it, and a table
+ * that empties hands its own back: Favaro and Teh's reuse of Neal's auxiliary tables. */
 #include <math.h>
 
 #include "chain.h"
-
-/* A weight this many nats below the largest is lost in their sum, and in a 53-bit roll. */
-#define NEGLIGIBLE 45
 
 /* While new rows arrive, a table of this size is known well enough to wait for a recount. */
 #define SETTLED 64
@@ -17,7 +17,7 @@ static void score(crp_chain *chain, int32_t k) {
     if (crp_chain_stopped(chain))
         return;
     if (k == 0) {
-        crp_cluster_predict(&chain->model, chain->model.empty, CRP_NO_LABEL, table->scores);
+        crp_cluster_predict(&chain->model, table->cluster, CRP_NO_LABEL, table->scores);
         table->stranger = log(crp_process_notional(&chain->process, chain->n_occupied));
         return;
     }
@@ -30,15 +30,15 @@ static void score(crp_chain *chain, int32_t k) {
     }
 }
 
-/* Rolls for the row in this lane. A row that sits alone stays where it is if 0 wins. */
+/* Rolls for the row in this lane. For a row that sits alone, its own table is the notional one. */
 static int32_t choose(crp_chain *chain, int lane, int32_t own) {
     crp_chain_table *tables = chain->tables;
     bool alone = own && tables[own].cluster->size == 1;
     double top = -INFINITY;
+    if (alone)
+        tables[own].member = log(crp_process_notional(&chain->process, chain->n_occupied - 1));
     for (int32_t k = 0; k < chain->end; k++) {
-        double weight = tables[k].stranger;
-        if (k == 0 && alone)
-            weight = log(crp_process_notional(&chain->process, chain->n_occupied - 1));
+        double weight = k == 0 && alone ? -INFINITY : tables[k].stranger;
         tables[k].line = tables[k].scores[lane] + (k && k == own ? tables[k].member : weight);
         top = tables[k].line > top ? tables[k].line : top;
     }
@@ -46,7 +46,7 @@ static int32_t choose(crp_chain *chain, int lane, int32_t own) {
     int32_t *rivals = chain->members, n = 0;
     for (int32_t k = 0; k < chain->end; k++) {
         rivals[n] = k;
-        n += tables[k].line > top - NEGLIGIBLE;
+        n += tables[k].line > top - CRP_NEGLIGIBLE;
     }
     int32_t winner = 0;
     if (n > 1) {
@@ -57,14 +57,18 @@ static int32_t choose(crp_chain *chain, int lane, int32_t own) {
         while (winner < n - 1 && tables[rivals[winner]].line <= roll)
             winner++;
     }
-    return alone && rivals[winner] == 0 ? own : rivals[winner];
+    return rivals[winner];
 }
 
 static crp_status reseat(crp_chain *chain, int32_t i, int lane, crp_error *error) {
     int32_t from = chain->data.labels[i], to = choose(chain, lane, from);
     int32_t occupied = chain->n_occupied;
-    if (to == 0)
+    crp_cluster *notional = chain->tables[0].cluster;
+    if (to == 0) {
         CRP_TRY(crp_chain_open(chain, &to, error));
+        crp_cluster_set_breadth(chain->tables[to].cluster, notional->breadth);
+        crp_cluster_draw_breadth(&chain->model, notional, chain->data.twister);
+    }
     chain->data.labels[i] = to;
     if (to == from || (!from && chain->tables[to].cluster->size >= SETTLED))
         return CRP_OK;
@@ -73,7 +77,10 @@ static crp_status reseat(crp_chain *chain, int32_t i, int lane, crp_error *error
     score(chain, to);
     if (from) {
         crp_cluster_remove(&chain->model, chain->tables[from].cluster, crp_chain_row(chain, i));
-        chain->n_occupied -= !chain->tables[from].cluster->size;
+        if (!chain->tables[from].cluster->size) {
+            chain->n_occupied--;
+            crp_cluster_set_breadth(notional, chain->tables[from].cluster->breadth);
+        }
         score(chain, from);
     }
     if (chain->n_occupied != occupied)
@@ -87,6 +94,7 @@ static crp_status visit(crp_chain *chain, int32_t first, int32_t end, crp_error 
         crp_model_load(&chain->model, crp_chain_row(chain, first), NULL, n);
         for (int lane = 0; lane < n; lane++)
             chain->model.block.labels[lane] = chain->data.labels[first + lane];
+        crp_cluster_draw_breadth(&chain->model, chain->tables[0].cluster, chain->data.twister);
         for (int32_t k = 0; k < chain->end; k++)
             score(chain, k);
         for (int lane = 0; lane < n && !crp_chain_stopped(chain); lane++)

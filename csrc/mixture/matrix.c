@@ -46,14 +46,14 @@ CRP_VECTORISE(add_square, add_square_body,
               (double *sum, const double *factored, double *root, size_t n),
               (sum, factored, root, n))
 
-void crp_matrix_add_wishart(double *sum, const double *factored, size_t n, double degrees,
-                            double *scratch, crp_twister *twister) {
+void crp_matrix_add_wishart(double *sum, double weight, const double *factored, size_t n,
+                            double degrees, double *scratch, crp_twister *twister) {
     /* Bartlett's decomposition, from the last row up. */
     for (size_t i = 0; i < n; i++) {
         double shape = (degrees - (double)(n - 1 - i)) / 2;
-        scratch[i * n + i] = sqrt(2 * crp_draw_gamma(twister, shape));
+        scratch[i * n + i] = sqrt(2 * weight * crp_draw_gamma(twister, shape));
         for (size_t j = i + 1; j < n; j++)
-            scratch[i * n + j] = crp_draw_normal(twister);
+            scratch[i * n + j] = sqrt(weight) * crp_draw_normal(twister);
     }
     add_square(twister->path, sum, factored, scratch, n);
 }

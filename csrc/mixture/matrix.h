@@ -25,9 +25,9 @@ CRP_INLINE void crp_matrix_add_outer(double *matrix, size_t n, double weight,
  * reciprocals of L's diagonal on it. Returns the matrix's log determinant. */
 double crp_matrix_factor(crp_path path, double *matrix, size_t n);
 
-/* Adds a Wishart draw to `sum`. Its scale is the inverse of the factored matrix, and `degrees`
- * exceeds n - 1. `scratch` is one more matrix. */
-void crp_matrix_add_wishart(double *sum, const double *factored, size_t n, double degrees,
-                            double *scratch, crp_twister *twister);
+/* Adds `weight` times a Wishart draw to `sum`. Its scale is the inverse of the factored matrix, and
+ * `degrees` exceeds n - 1. `scratch` is one more matrix. */
+void crp_matrix_add_wishart(double *sum, double weight, const double *factored, size_t n,
+                            double degrees, double *scratch, crp_twister *twister);
 
 #endif

@@ -20,11 +20,12 @@ crp_status crp_mixture_no_memory(crp_error *error) {
 }
 
 crp_status crp_model_init(crp_model *model, const crp_prior *prior, crp_path path,
-                          crp_error *error) {
+                          const volatile int *stop, crp_error *error) {
     model->family = family_of(prior);
     model->prior = *prior;
     model->layout = model->family->layout((size_t)prior->columns);
     model->path = path;
+    model->stop = stop;
     size_t block = (size_t)prior->columns * CRP_LANES;
     model->shared =
         calloc(model->layout.shared + 8 + block + model->layout.scratch, sizeof(double));
@@ -48,7 +49,7 @@ void crp_model_free(crp_model *model) {
 }
 
 void crp_model_refresh(crp_model *model) {
-    model->empty->ready = false;
+    crp_cluster_outdate(model->empty);
     crp_cluster_prepare(model, model->empty);
 }
 
@@ -68,19 +69,22 @@ void crp_model_load(crp_model *model, const double *rows, const int32_t *members
 
 crp_cluster *crp_cluster_new(const crp_model *model) {
     size_t numbers = model->layout.statistics + model->layout.cache;
-    return calloc(1, sizeof(crp_cluster) + numbers * sizeof(double));
+    crp_cluster *cluster = calloc(1, sizeof *cluster + numbers * sizeof(double));
+    if (cluster)
+        cluster->breadth = 1;
+    return cluster;
 }
 
 void crp_cluster_clear(const crp_model *model, crp_cluster *cluster) {
     cluster->size = 0;
-    cluster->ready = false;
+    crp_cluster_outdate(cluster);
     memset(cluster->numbers, 0, model->layout.statistics * sizeof(double));
 }
 
 void crp_cluster_add(crp_model *model, crp_cluster *cluster, const double *row) {
     model->family->add(model->path, model, cluster, row, 1);
     cluster->size++;
-    cluster->ready = false;
+    crp_cluster_outdate(cluster);
 }
 
 void crp_cluster_remove(crp_model *model, crp_cluster *cluster, const double *row) {
@@ -90,13 +94,13 @@ void crp_cluster_remove(crp_model *model, crp_cluster *cluster, const double *ro
     }
     model->family->add(model->path, model, cluster, row, -1);
     cluster->size--;
-    cluster->ready = false;
+    crp_cluster_outdate(cluster);
 }
 
 static void assign(const crp_model *model, crp_cluster *cluster, int64_t size,
                    const double *statistics) {
     cluster->size = size;
-    cluster->ready = false;
+    crp_cluster_outdate(cluster);
     memcpy(cluster->numbers, statistics, model->layout.statistics * sizeof(double));
 }
 
@@ -118,20 +122,15 @@ void crp_cluster_predict(crp_model *model, crp_cluster *cluster, int32_t label, 
     model->family->predict(model->path, model, cluster, label, &model->block, densities);
 }
 
-double crp_cluster_marginal(crp_model *model, crp_cluster *cluster) {
-    crp_cluster_prepare(model, cluster);
-    return model->family->marginal(model, cluster);
-}
-
 crp_status crp_prior_predict(const crp_prior *prior, const double *shared, const int64_t *sizes,
-                             const double *statistics, int64_t n_clusters, const double *rows,
-                             int64_t n_rows, double *densities, crp_path path,
+                             const double *breadths, const double *statistics, int64_t n_clusters,
+                             const double *rows, int64_t n_rows, double *densities, crp_path path,
                              const volatile int *stop, crp_error *error) {
     /* So many clusters share each loading of a block, which costs as much as scoring it. */
     enum { GROUP = 8 };
     crp_model model = {0};
     crp_cluster *group[GROUP] = {0};
-    crp_status status = crp_model_init(&model, prior, path, error);
+    crp_status status = crp_model_init(&model, prior, path, stop, error);
     for (int k = 0; k < GROUP && k < n_clusters && status == CRP_OK; k++)
         if (!(group[k] = crp_cluster_new(&model)))
             status = crp_mixture_no_memory(error);
@@ -140,9 +139,11 @@ crp_status crp_prior_predict(const crp_prior *prior, const double *shared, const
 
     for (int64_t first = 0; first < n_clusters && status == CRP_OK && !*stop; first += GROUP) {
         int64_t n = n_clusters - first < GROUP ? n_clusters - first : GROUP;
-        for (int64_t k = 0; k < n; k++)
+        for (int64_t k = 0; k < n; k++) {
+            group[k]->breadth = breadths[first + k];
             assign(&model, group[k], sizes[first + k],
                    statistics + (size_t)(first + k) * model.layout.statistics);
+        }
         for (int64_t i = 0; i < n_rows && !*stop; i += CRP_LANES) {
             crp_model_load(&model, rows + i * prior->columns, NULL, n_rows - i);
             for (int64_t k = 0; k < n && !*stop; k++) {

@@ -15,8 +15,10 @@ typedef enum { CRP_FULL_GAUSSIAN, CRP_DIAGONAL_GAUSSIAN } crp_family_name;
 
 /* The prior, for a group of columns that vary together (all of them, or each alone):
  *     scale      ~ Wishart(scale_degrees), with mean scale_mean * I
- *     covariance ~ inverse Wishart(degrees, scale)
- *     mean       ~ normal(0, covariance / mean_rows) */
+ *     covariance ~ inverse Wishart(degrees, breadth * scale)
+ *     mean       ~ normal(0, covariance / mean_rows)
+ * Each cluster has one breadth for all its columns. It is 1, except that with `broad_chance` it is
+ * any of 4, 16, ..., 4^10. */
 typedef struct {
     crp_family_name family;
     int32_t columns;
@@ -24,6 +26,7 @@ typedef struct {
     double degrees;
     double scale_degrees;
     double scale_mean;
+    double broad_chance;
 } crp_prior;
 
 /* How many numbers sum up a cluster's rows, and how many the clusters share and learn. */
@@ -33,8 +36,8 @@ int64_t crp_prior_shared(const crp_prior *prior);
 /* Writes the log predictive density of each row under each cluster, a line of n_rows a cluster.
  * It ends early once *stop is set. */
 crp_status crp_prior_predict(const crp_prior *prior, const double *shared, const int64_t *sizes,
-                             const double *statistics, int64_t n_clusters, const double *rows,
-                             int64_t n_rows, double *densities, crp_path path,
+                             const double *breadths, const double *statistics, int64_t n_clusters,
+                             const double *rows, int64_t n_rows, double *densities, crp_path path,
                              const volatile int *stop, crp_error *error);
 /* python: end */
 
@@ -52,8 +55,23 @@ typedef struct {
     double (*values)[CRP_LANES]; /* by column, then lane */
 } crp_block;
 
+#define CRP_BREADTHS 11
+
+/* A weight this many nats below the largest is lost in their sum, and in a 53-bit roll. */
+#define CRP_NEGLIGIBLE 45
+
+/* What a cluster's rows say about its breadth. */
+typedef struct {
+    double marginal;           /* their log density, summed over the breadths */
+    double likeliest;          /* breadth */
+    double line[CRP_BREADTHS]; /* the running sum of the breadths' weights */
+} crp_evidence;
+
 typedef struct {
     int64_t size;
+    double breadth;
+    crp_evidence evidence;
+    bool weighed;     /* whether that is up to date */
     bool ready;       /* whether what the family caches is up to date */
     double numbers[]; /* the statistics, then that cache */
 } crp_cluster;
@@ -61,6 +79,7 @@ typedef struct {
 typedef struct crp_model crp_model;
 
 typedef struct {
+    int width;                                 /* how many columns vary together */
     size_t statistics, cache, shared, scratch; /* counts of doubles */
 } crp_layout;
 
@@ -84,7 +103,8 @@ typedef struct {
     void (*predict)(crp_path path, const crp_model *model, const crp_cluster *cluster,
                     int32_t label, const crp_block *block, double *densities);
 
-    /* The log density of all the cluster's rows together. */
+    /* The log density of all the cluster's rows together, given its breadth. It must be concave
+     * in the logarithm of the breadth. */
     double (*marginal)(const crp_model *model, const crp_cluster *cluster);
 
     /* A Gibbs step on the shared numbers: each occupied cluster is heard, then they are drawn. */
@@ -97,8 +117,9 @@ struct crp_model {
     crp_prior prior;
     crp_layout layout;
     crp_path path;
+    const volatile int *stop; /* once it is set, results are void */
     double *shared, *scratch;
-    crp_cluster *empty; /* always ready */
+    crp_cluster *empty; /* always ready, and of breadth 1 */
     crp_block block;
 };
 
@@ -106,7 +127,7 @@ extern const crp_family crp_full_gaussian, crp_diagonal_gaussian;
 
 /* The model must be zeroed first, and freed even if this fails. */
 crp_status crp_model_init(crp_model *model, const crp_prior *prior, crp_path path,
-                          crp_error *error);
+                          const volatile int *stop, crp_error *error);
 void crp_model_free(crp_model *model);
 
 /* Call after changing the shared numbers, which leaves no other cluster ready. */
@@ -119,6 +140,16 @@ void crp_model_load(crp_model *model, const double *rows, const int32_t *members
 /* An empty cluster for free() to release, or NULL. */
 crp_cluster *crp_cluster_new(const crp_model *model);
 
+/* Call after changing the cluster's rows or the shared numbers. */
+static inline void crp_cluster_outdate(crp_cluster *cluster) {
+    cluster->ready = cluster->weighed = false;
+}
+
+static inline void crp_cluster_set_breadth(crp_cluster *cluster, double breadth) {
+    cluster->ready &= cluster->breadth == breadth;
+    cluster->breadth = breadth;
+}
+
 void crp_cluster_clear(const crp_model *model, crp_cluster *cluster);
 void crp_cluster_add(crp_model *model, crp_cluster *cluster, const double *row);
 void crp_cluster_remove(crp_model *model, crp_cluster *cluster, const double *row);
@@ -126,7 +157,11 @@ void crp_cluster_unite(crp_model *model, crp_cluster *both, const crp_cluster *o
                        const crp_cluster *other);
 void crp_cluster_prepare(crp_model *model, crp_cluster *cluster);
 void crp_cluster_predict(crp_model *model, crp_cluster *cluster, int32_t label, double *densities);
-double crp_cluster_marginal(crp_model *model, crp_cluster *cluster);
+
+/* In breadth.c. Weighing leaves the cluster's breadth as it was. The draw is a Gibbs step, which
+ * for an empty cluster is a draw from the prior. */
+const crp_evidence *crp_cluster_weigh(crp_model *model, crp_cluster *cluster);
+void crp_cluster_draw_breadth(crp_model *model, crp_cluster *cluster, crp_twister *twister);
 
 crp_status crp_mixture_no_memory(crp_error *error);
 

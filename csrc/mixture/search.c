@@ -58,6 +58,10 @@ static bool refill(crp_chain *chain, int32_t n) {
     crp_cluster_clear(&chain->model, chain->parts[0]);
     crp_cluster_clear(&chain->model, chain->parts[1]);
     crp_split_fill(chain, 0, n);
+    for (int side = 0; side < 2; side++) {
+        crp_cluster *part = chain->parts[side];
+        crp_cluster_set_breadth(part, crp_cluster_weigh(&chain->model, part)->likeliest);
+    }
     return chain->parts[0]->size && chain->parts[1]->size;
 }
 

@@ -59,7 +59,7 @@ void crp_split_fill(crp_chain *chain, int32_t first, int32_t end) {
 static double log_factor(crp_chain *chain, crp_cluster *cluster) {
     if (crp_chain_stopped(chain))
         return NAN;
-    return crp_cluster_marginal(&chain->model, cluster) +
+    return crp_cluster_weigh(&chain->model, cluster)->marginal +
            lgamma((double)cluster->size - chain->process.discount) -
            lgamma(1 - chain->process.discount);
 }
@@ -106,10 +106,14 @@ static int32_t line_up(crp_chain *chain, const int32_t *anchors) {
 
 /* Grows the parts from the anchors, and returns the log probability of the sides, unless it gives
  * up below `least`. The parts catch up only after growing by a quarter: any rule will do that a
- * split and its merge share, and this one needs few factorisations. */
-static double allocate_all(crp_chain *chain, int32_t n, bool given, double least) {
+ * split and its merge share, and this one needs few factorisations. So both take the likeliest
+ * breadth of their union. */
+static double allocate_all(crp_chain *chain, crp_cluster *both, int32_t n, bool given,
+                           double least) {
+    double breadth = crp_cluster_weigh(&chain->model, both)->likeliest;
     for (uint8_t side = 0; side < 2; side++) {
         crp_cluster_clear(&chain->model, chain->parts[side]);
+        crp_cluster_set_breadth(chain->parts[side], breadth);
         chain->sides[side] = side;
     }
     crp_split_fill(chain, 0, 2);
@@ -134,7 +138,7 @@ crp_status crp_chain_split_or_merge(crp_chain *chain, crp_error *error) {
 
     if (table == other) {
         int32_t n = line_up(chain, anchors);
-        double proposed = allocate_all(chain, n, false, -INFINITY);
+        double proposed = allocate_all(chain, chain->tables[table].cluster, n, false, -INFINITY);
         if (crp_chain_stopped(chain))
             return CRP_OK;
         double odds = crp_split_odds(chain, chain->parts[0], chain->parts[1], chain->n_occupied);
@@ -149,7 +153,7 @@ crp_status crp_chain_split_or_merge(crp_chain *chain, crp_error *error) {
     int32_t n = line_up(chain, anchors);
     for (int32_t i = 0; i < n; i++)
         chain->sides[i] = chain->data.labels[chain->members[i]] == other;
-    if (allocate_all(chain, n, true, least) > least)
+    if (allocate_all(chain, chain->whole, n, true, least) > least)
         crp_split_undo(chain, table, other);
     return CRP_OK;
 }

@@ -14,11 +14,18 @@ typedef struct {
     double offset, power, stretch;
 } crp_curve;
 
+/* A term that depends on the cluster's size alone. Its log-gammas cost more than a small matrix's
+ * factor, so it is kept while the breadth and the shared numbers change. */
+typedef struct {
+    double key, value; /* the key is the size plus 1, and 0 at first */
+} crp_memo;
+
 /* The head of a Gaussian cluster's cache. A member's curve leaves that row out of the cluster,
  * so that a row which stays where it is costs no update. */
 typedef struct {
     double log_determinant; /* of the posterior's scale */
     crp_curve stranger, member;
+    crp_memo stranger_peak, member_peak, constant;
 } crp_student;
 
 #define CRP_STUDENT_DOUBLES (sizeof(crp_student) / sizeof(double))
@@ -32,9 +39,15 @@ static inline double *crp_student_tail(const crp_model *model, const crp_cluster
     return (double *)(crp_student_of(model, cluster) + 1);
 }
 
-void crp_student_prepare(const crp_model *model, crp_cluster *cluster, int width,
-                         double log_determinant);
-double crp_student_marginal(const crp_model *model, const crp_cluster *cluster, int width);
+/* Writes the posterior's centre at the start of the tail. Returns the prior's pull: the weight of
+ * the mean's square in the posterior's scale. */
+double crp_student_centre(const crp_model *model, crp_cluster *cluster);
+
+void crp_student_prepare(const crp_model *model, crp_cluster *cluster, double log_determinant);
+
+/* A family's `absorb` and `marginal`, for statistics that are a mean and then a scatter. */
+void crp_student_absorb(crp_model *model, crp_cluster *cluster, const crp_cluster *other);
+double crp_student_marginal(const crp_model *model, const crp_cluster *cluster);
 
 /* The logarithm of a long product, at the cost of a few logarithms. Start it at {1, 0}. */
 typedef struct {

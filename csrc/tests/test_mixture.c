@@ -11,7 +11,7 @@ enum { ROWS = 150, COLUMNS = 3 };
 
 static double rows[ROWS][COLUMNS];
 static int32_t labels[ROWS], table_counts[20];
-static crp_prior prior = {CRP_FULL_GAUSSIAN, COLUMNS, 0.1, 10, 4, 3};
+static crp_prior prior = {CRP_FULL_GAUSSIAN, COLUMNS, 0.1, 10, 4, 3, 0.3};
 static crp_twister twister;
 static crp_error error;
 static int stop;
@@ -79,12 +79,13 @@ static bool predict(void) {
     enum { CLUSTERS = 11 };
     static const double statistics[CLUSTERS][COLUMNS + COLUMNS * COLUMNS];
     static const int64_t sizes[CLUSTERS] = {0, 1, 2};
+    static const double breadths[CLUSTERS] = {1, 4, 16, 1, 1, 1, 1, 1, 1, 1, 1};
     static double densities[CLUSTERS][ROWS];
     const double identity[] = {1, 0, 0, 0, 1, 0, 0, 0, 1}, ones[] = {1, 1, 1};
     crp_status status =
         crp_prior_predict(&prior, prior.family == CRP_FULL_GAUSSIAN ? identity : ones, sizes,
-                          (const double *)statistics, CLUSTERS, rows[0], ROWS, densities[0],
-                          crp_cpu_path(), &stop, &error);
+                          breadths, (const double *)statistics, CLUSTERS, rows[0], ROWS,
+                          densities[0], crp_cpu_path(), &stop, &error);
     CHECK(status == CRP_NO_MEMORY || densities[CLUSTERS - 1][ROWS - 1] < 0);
     return status != CRP_OK;
 }

@@ -1,5 +1,6 @@
 """The model's laws from their definitions, with none of the code under test."""
 
+import functools
 import math
 
 import numpy as np
@@ -32,24 +33,37 @@ def log_predictive(row, others, prior, scale):
     return stats.multivariate_t(centre, spread * (weight + 1) / (weight * df), df).logpdf(row)
 
 
+def breadth_chances(prior):
+    return {1: 1 - prior.broad_chance} | {4**i: prior.broad_chance / 10 for i in range(1, 11)}
+
+
 def posterior(rows, prior, scale, concentration, discount):
     """Each partition's probability, by seating the rows one after another."""
-    known, logs = {}, {}
+    chances = breadth_chances(prior)
+
+    @functools.cache
+    def log_joints(members):
+        """Of these rows and each breadth."""
+        if not members:
+            return np.log(list(chances.values()))
+        *mates, last = members
+        steps = [log_predictive(rows[last], rows[mates], prior, b * scale) for b in chances]
+        return log_joints(tuple(mates)) + steps
+
+    logs = {}
     for labels in partitions(len(rows)):
-        total = 0.0
+        tables = [tuple(np.flatnonzero(np.equal(labels, k))) for k in set(labels)]
+        total = sum(np.logaddexp.reduce(log_joints(members)) for members in tables)
         for i, label in enumerate(labels):
-            mates = tuple(j for j in range(i) if labels[j] == label)
-            opened = len(set(labels[:i]))
-            weight = len(mates) - discount if mates else concentration + discount * opened
-            if (i, mates) not in known:
-                known[i, mates] = log_predictive(rows[i], rows[list(mates)], prior, scale)
-            total += known[i, mates] + (math.log(weight) if weight > 0 else -math.inf)
+            mates, opened = labels[:i].count(label), len(set(labels[:i]))
+            weight = mates - discount if mates else concentration + discount * opened
+            total += math.log(weight) if weight > 0 else -math.inf
         logs[labels] = total
     return dict(zip(logs, special.softmax(list(logs.values())), strict=True))
 
 
 def simulate(labels, prior, scale, rng):
-    """Rows for this seating, given the prior's scale. The prior's degrees must be whole."""
+    """Rows for this seating, given the scale and breadth 1. The prior's degrees must be whole."""
     if scale.ndim == 1:
         return np.hstack([simulate(labels, prior, np.array([[s]]), rng) for s in scale])
     d = len(scale)

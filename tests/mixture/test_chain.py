@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from mixture import oracle
+from mixture.sets import repetitive
 from scipy import integrate, stats
 
 from crp import _core
@@ -23,7 +24,15 @@ both_families = pytest.mark.parametrize("full", [True, False], ids=["full", "dia
 
 
 def small_prior(full, columns=2):
-    return Prior(full, columns, mean_rows=0.4, degrees=5.0, scale_degrees=7.0, scale_mean=1.5)
+    return Prior(
+        full,
+        columns,
+        mean_rows=0.4,
+        degrees=5.0,
+        scale_degrees=7.0,
+        scale_mean=1.5,
+        broad_chance=0.5,
+    )
 
 
 def scale_of(clusters):
@@ -54,14 +63,22 @@ def p_value(full, moves, sampled, scored):
     return stats.chisquare(*pooled).pvalue
 
 
-@pytest.mark.parametrize("moves", MOVES)
+@repetitive
 @pytest.mark.parametrize(
-    ("full", "process"), [(True, (1.3, 0)), (False, (0.4, 0.35)), (True, (1.5, -0.5))]
+    ("full", "process", "moves"),
+    [
+        (True, (1.3, 0), "both"),
+        (False, (0.4, 0.35), "gibbs"),
+        (False, (0.4, 0.35), "split-merge"),
+        (True, (1.5, -0.5), "gibbs"),
+        (True, (1.5, -0.5), "split-merge"),
+    ],
 )
 def test_six_rows_follow_the_enumerated_posterior(full, process, moves):
     assert p_value(full, moves, process, process) > 1e-3
 
 
+@repetitive
 @pytest.mark.parametrize("moves", ["gibbs", "split-merge"])
 def test_the_enumeration_rejects_a_slightly_wrong_concentration(moves):
     assert p_value(True, moves, (1.55, 0), (1.3, 0)) < 1e-6
@@ -80,27 +97,30 @@ def geweke(prior, believed, discount):
     rows, trace = np.zeros((n, 2)), []
     chain = seated(rows, believed, discount=discount)
     for _ in range(12_000):
-        scale = scale_of(chain.clusters())
+        clusters = chain.clusters()
+        scale, breadths = scale_of(clusters), clusters.breadths[chain.labels]
         first, last = scale.flat[0], scale.flat[-1]
         cross = scale[0, 1] ** 2 if prior.full else (first - 1.5) ** 2 / 2
         c = chain.concentration
-        trace.append([first, last, np.log(last), cross, c, c > 1, chain.n_tables])
-        rows[:] = oracle.simulate(chain.labels, prior, scale, rng)
+        trace.append([first, last, np.log(last), cross, c, c > 1, chain.n_tables, breadths[-1] > 1])
+        rows[:] = oracle.simulate(chain.labels, prior, scale, rng) * np.sqrt(breadths)[:, None]
         chain.seat(chain.labels)
         chain.run(2, proposals=2, learn_concentration=True)
     mean, degrees = prior.scale_mean, prior.scale_degrees
     log_scale = stats.chi2(degrees, scale=mean / degrees).expect(np.log)
     tables = integrate.quad(lambda c: np.exp(-c) * expected_tables(n, c, discount), 0, 50)[0]
-    truth = [mean, mean, log_scale, mean**2 / degrees, 1, np.exp(-1), tables]
+    truth = [mean, mean, log_scale, mean**2 / degrees, 1, np.exp(-1), tables, prior.broad_chance]
     batches = np.array(trace).reshape(40, 300, -1).mean(axis=1)
     return np.abs(batches.mean(axis=0) - truth) / stats.sem(batches)
 
 
+@repetitive
 @pytest.mark.parametrize(("full", "discount"), [(True, 0), (False, 0.2)])
 def test_all_the_updates_keep_the_joint_distribution(full, discount):
     assert geweke(small_prior(full), small_prior(full), discount).max() < 3.5
 
 
+@repetitive
 def test_the_joint_distribution_rejects_slightly_wrong_degrees():
     prior = small_prior(True)
     assert geweke(prior, dataclasses.replace(prior, degrees=5.25), 0).max() > 5
@@ -111,16 +131,18 @@ def test_the_joint_distribution_rejects_slightly_wrong_degrees():
 def test_the_predictive_is_students_t(full, columns):
     rng = np.random.default_rng(columns)
     rows, labels = rng.normal(1, 2, (30, columns)), np.repeat([1, 2, 3], [24, 5, 1])
+    rows[labels == 2] *= 30
     chain = seated(rows, Prior.default(full, columns), 2.0, 0.25, labels)
     chain.run(2, sweep=False)
     clusters = chain.clusters()
+    assert clusters.breadths[2] > 1
     points = rng.normal(size=(19, columns)) * np.logspace(-1, 6, 19)[:, None]
     expected = [
         [
-            oracle.log_predictive(x, rows[labels == k], chain.prior, scale_of(clusters))
+            oracle.log_predictive(x, rows[labels == k], chain.prior, breadth * scale_of(clusters))
             for x in points
         ]
-        for k in range(4)
+        for k, breadth in enumerate(clusters.breadths)
     ] + np.log(np.array([[2.75], [23.75], [4.75], [0.75]]) / 32)
     np.testing.assert_allclose(clusters.log_joint(points, Stop()), expected, rtol=1e-10)
 

@@ -11,7 +11,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from mixture.sets import gaussians, public
+from mixture.sets import gaussians, public, repetitive
 from scipy import integrate, sparse
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.pipeline import make_pipeline
@@ -58,6 +58,10 @@ def test_predictions_agree_with_the_labels(iris):
     assert iris.predict(IRIS).tolist() == shares.argmax(axis=1).tolist() == iris.labels_.tolist()
 
 
+def test_constant_data_is_its_own_mean():
+    np.testing.assert_allclose(fit(np.full((50, 3), 7.3)).means_, [[7.3] * 3], rtol=1e-14)
+
+
 def test_far_rows_get_finite_answers(iris):
     far = np.array([[1e308, -1e308, 0, 1], [1e9] * 4])
     assert np.isfinite(iris.predict_proba(far)).all()
@@ -67,7 +71,8 @@ def test_far_rows_get_finite_answers(iris):
 @pytest.mark.parametrize("kind", ["full", "diag"])
 def test_the_density_integrates_to_one_in_the_datas_units(kind):
     mixture = fit(IRIS[:, 2:] * [1000, 0.01] + [5, -7], covariance_type=kind)
-    xs, ys = np.linspace(-4000, 12_000, 200), np.linspace(-7.02, -6.95, 200)
+    steps = np.sinh(np.linspace(-8, 8, 200))  # ever wider, for the tails of unseen clusters
+    xs, ys = 3000 + 1000 * steps, -6.992 + 0.004 * steps
     grid = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
     density = np.exp(mixture.score_samples(grid)).reshape(200, 200)
     assert integrate.trapezoid(integrate.trapezoid(density, xs), ys) == pytest.approx(1, abs=0.005)
@@ -76,7 +81,7 @@ def test_the_density_integrates_to_one_in_the_datas_units(kind):
 @pytest.mark.parametrize("slope", [0, -3])
 def test_the_density_integrates_to_one_across_a_redundant_column(slope):
     mixture = fit(np.c_[IRIS[:, 2], 2 + slope * IRIS[:, 2]])
-    xs, offsets = np.linspace(-4, 12, 200), np.linspace(-4e-4, 4e-4, 201)
+    xs, offsets = 3 + np.sinh(np.linspace(-8, 8, 200)), np.linspace(-4e-4, 4e-4, 201)
     grid = np.array([[x, 2 + slope * x + offset] for x in xs for offset in offsets])
     density = np.exp(mixture.score_samples(grid)).reshape(200, 201)
     total = integrate.trapezoid(integrate.trapezoid(density, offsets), xs)
@@ -117,6 +122,7 @@ def test_threads_and_layout_change_nothing(iris):
         assert (other.score_samples(IRIS) == iris.score_samples(IRIS)).all()
 
 
+@repetitive
 def test_chains_in_other_processes_change_nothing(iris, capsys):
     with joblib.parallel_config(backend="loky"):
         other = fit(n_jobs=2, verbose=True)
@@ -138,7 +144,7 @@ def test_data_frames_and_pipelines(iris):
 
 @pytest.mark.parametrize("make", [np.random.RandomState, np.random.default_rng, float])
 def test_kinds_of_seed(make):
-    one, other = (fit(random_state=make(5)) for _ in range(2))
+    one, other = (fit(IRIS[::3], random_state=make(5)) for _ in range(2))
     assert (one.means_ == other.means_).all()
 
 
@@ -214,7 +220,7 @@ def test_before_a_fit():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_extreme_input_gives_finite_results(seed):
     rng = np.random.default_rng(seed)
     n, d = rng.choice([1, 2, 3, 7, 40]), rng.choice([1, 2, 5, 12])

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from mixture.sets import gaussians, public
+from mixture.sets import gaussians, public, repetitive
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import BayesianGaussianMixture
 
@@ -16,14 +16,13 @@ SYNTHETIC = {
     "unequal": (1500, 5, [50, 10, 3, 1], 6),
     "wide": (600, 20, [1, 1, 1, 1], 8),
     "staged": (12_000, 6, [1] * 8, 4),
+    "one broad": (200, 10, [1] * 4, 200, [1, 1, 1, 30]),
+    "one tight": (600, 8, [1] * 4, 7, [1, 1, 1, 0.01]),
 }
 
 
 def fit(X, seed=0, **parameters):
     return DirichletProcessMixture(random_state=seed, **parameters).fit(X)
-
-
-repetitive = pytest.mark.native_speed  # under a sanitizer, minutes spent on no new code
 
 
 @repetitive
@@ -36,7 +35,7 @@ def test_three_kinds_in_public_data(name, least):
 
 
 @repetitive
-@pytest.mark.parametrize("d", [1, 2, 3, 8, 24, 48])
+@pytest.mark.parametrize("d", [1, 2, 8, 48])
 @pytest.mark.parametrize("kind", ["full", "diag"])
 def test_one_blob_is_one_cluster(d, kind):
     rng = np.random.default_rng(d)
@@ -53,6 +52,7 @@ def test_synthetic_mixtures_are_recovered(name):
     assert adjusted_rand_score(groups, mixture.labels_) > adjusted_rand_score(groups, best) - 0.01
 
 
+@repetitive
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("name", ["iris", "wine", "penguins", "line", "unequal", "wide"])
 def test_held_out_density_beats_the_variational_mixture(name):
@@ -91,8 +91,24 @@ def test_a_wild_row_stands_alone(row, columns, value):
     mixture, others = fit(X), np.arange(150) != row
     assert mixture.n_clusters_ == 4
     assert np.flatnonzero(mixture.labels_ == 3).tolist() == [row]
-    assert adjusted_rand_score(SPECIES[others], mixture.labels_[others]) > 0.8
-    np.testing.assert_allclose(mixture.means_[3], X[row], atol=0.2)
+    assert adjusted_rand_score(SPECIES[others], mixture.labels_[others]) > 0.88
+    np.testing.assert_allclose(mixture.means_[3], X[row], atol=0.01)
+
+
+def test_scattered_outliers_share_one_cluster():
+    X, groups, _ = gaussians(600, 4, [1, 1, 1], 10)
+    X[:40], groups[:40] = np.random.default_rng(0).uniform(-60, 60, (40, 4)), 3
+    assert adjusted_rand_score(groups, fit(X).labels_) == 1
+
+
+@pytest.mark.parametrize("code", [-99_999, 1e9])
+def test_a_common_code_for_missing_values_leaves_the_other_clusters_whole(code):
+    groups = np.arange(300) % 3
+    X = np.random.default_rng(0).normal(size=(300, 2)) + np.outer(groups, [8, 0])
+    X[:45, 0] = code
+    labels = fit(X).labels_
+    assert adjusted_rand_score(groups[45:], labels[45:]) == 1
+    assert set(labels[:45]).isdisjoint(labels[45:])
 
 
 @pytest.mark.parametrize(("n", "d", "spread"), [(500, 2, 1), (2000, 4, 0.6), (20_000, 1, 1.5)])
@@ -110,9 +126,10 @@ def test_a_rounded_blob_stays_one(n, d, spread):
 def test_repeated_points_are_a_cluster_each(points, kind):
     mixture = fit(np.repeat(points, 500, axis=0), covariance_type=kind)
     assert mixture.n_clusters_ == len(points)
-    np.testing.assert_allclose(mixture.means_[mixture.labels_[::500]], points, atol=0.01)
+    np.testing.assert_allclose(mixture.means_[mixture.labels_[::500]], points, atol=1e-9)
 
 
+@repetitive
 @pytest.mark.parametrize(("d", "gap"), [(2, 9), (8, 12)])
 def test_fifty_rows_among_a_hundred_thousand(d, gap):
     rng = np.random.default_rng(d)

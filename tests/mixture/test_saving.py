@@ -54,6 +54,7 @@ def test_a_newer_format_is_refused(mixture):
         ("posterior prior degrees", lambda _: np.nan),
         ("posterior consensus statistics", lambda values: values[:-1]),
         ("posterior consensus sizes", lambda values: -values),
+        ("posterior consensus breadths", lambda values: values * 0),
         ("posterior consensus shared", lambda values: -values),
         ("posterior consensus weights", lambda values: values * 2),
         ("posterior draws", lambda _: []),

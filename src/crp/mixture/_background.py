@@ -5,7 +5,7 @@ signal at once, and sets the flag.
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from typing import TypeVar
 
@@ -31,6 +31,13 @@ class Stop:
         """End the work if the flag is set. What C returned since the last check is then void."""
         if self.flag[0]:
             raise CancelledError
+
+
+def blocks(n_rows: int, width: int, stop: Stop) -> Iterator[slice]:
+    """Runs of rows that fit the cache, and between which Ctrl-C is heard."""
+    for block in _core.chunks(n_rows, max(2**18 // width, 16)):
+        stop.check()
+        yield block
 
 
 def run(work: Callable[[Stop], Result], values: int = sys.maxsize) -> Result:

@@ -80,6 +80,6 @@ class Chain:
         """The tables as they stand, the notional one first."""
         n = self.n_tables + 1
         shared, statistics = np.empty(self.prior.n_shared), np.empty((n, self.prior.n_statistics))
-        arrays = (shared, np.empty(n), np.empty(n, np.int64), statistics)
+        arrays = (shared, np.empty(n), np.empty(n, np.int64), np.empty(n), statistics)
         lib.crp_chain_save(self._chain, *map(_core.target, arrays))
         return Clusters(self.prior, *arrays)

@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from joblib import Parallel
+from scipy import sparse
 
 from crp import _core
 from crp.mixture import _sampling, _summary
-from crp.mixture._background import Stop
-from crp.mixture._frame import FARTHEST, blocks, framed
+from crp.mixture._background import Stop, blocks
+from crp.mixture._frame import Frame, framed
 from crp.mixture._model import Clusters, Floats, Indices, Labels, Prior
 from crp.mixture._posterior import Posterior
 from crp.mixture._summary import Draw
@@ -54,9 +55,26 @@ def _largest_first(clusters: Clusters, labels: Indices) -> tuple[Clusters, Indic
         clusters,
         weights=clusters.weights[kept] / clusters.weights[kept].sum(),
         sizes=clusters.sizes[kept],
+        breadths=clusters.breadths[kept],
         statistics=clusters.statistics[kept],
     )
     return ranked, np.argsort(ranking)[labels]
+
+
+def _distortion(
+    X: Floats, order: Labels, rows: Floats, frame: Frame, labels: Indices, stop: Stop
+) -> Floats:
+    """How far each cluster's rows lie, on average, from where the sampler saw them.
+
+    It saw them blurred, and the wildest nearer than they are.
+    """
+    sizes = np.bincount(labels)
+    total = np.zeros((len(sizes), X.shape[1]))
+    for block in blocks(len(X), X.shape[1], stop):
+        errors, n = X[order[block]] - frame.restore_means(rows[block]), len(order[block])
+        places = labels[order[block]], np.arange(n)
+        total += np.asarray(sparse.coo_array((np.ones(n), places), (len(sizes), n)) @ errors)
+    return total / sizes[:, None]
 
 
 def fit(
@@ -70,7 +88,6 @@ def fit(
     order = _shuffled(len(X), rng, stop)
     frame, rows = framed(X, order, full, rng, stop)
     run = _sampling.sample(rows, Prior.default(full, rows.shape[1]), settings, parallel, rng, stop)
-    del rows
 
     thinned = run.draws[:: -(-len(run.draws) // _DENSITY_DRAWS)]
     posterior = Posterior(
@@ -81,9 +98,6 @@ def fit(
     )
     clusters, labels = _largest_first(posterior.consensus, posterior.labels(X, stop))
 
-    means = frame.restore_means(clusters.means)
-    for k in np.flatnonzero(np.abs(clusters.means).max(axis=1) > FARTHEST / 2):
-        means[k] = X[labels == k].mean(axis=0)  # The sampler saw these rows nearer than they are.
     covariances = []
     for covariance in clusters.covariances():
         stop.check()
@@ -91,7 +105,7 @@ def fit(
     return Fit(
         replace(posterior, consensus=clusters),
         labels,
-        means,
+        frame.restore_means(clusters.means) + _distortion(X, order, rows, frame, labels, stop),
         np.array(covariances),
         np.bincount(run.table_counts) / len(run.table_counts),
         float(np.median([draw.concentration for draw in run.draws])),

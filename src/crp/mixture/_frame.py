@@ -8,15 +8,13 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
-from crp import _core
-from crp.mixture._background import Stop
+from crp.mixture._background import Stop, blocks
 from crp.mixture._model import Floats, Indices, Labels
 from crp.mixture._redundancy import Relations, combinations, copies, loadings
 
@@ -26,13 +24,6 @@ FARTHEST = 1e6
 
 #: In standard deviations, the spread of what does not vary at all.
 THINNEST = 1e-5
-
-
-def blocks(n_rows: int, width: int, stop: Stop) -> Iterator[slice]:
-    """Runs of rows that fit the cache, and between which Ctrl-C is heard."""
-    for block in _core.chunks(n_rows, max(2**18 // width, 16)):
-        stop.check()
-        yield block
 
 
 @dataclass(frozen=True)
@@ -84,14 +75,20 @@ class Frame:
         return np.asarray((whole + whole.T) / 2 * np.outer(self.scale, self.scale))
 
 
+def _beyond(sample: Floats, ordered: Floats, tail: float, widths: float) -> NDArray[np.bool_]:
+    """The values that lie so many widths outside what is left of a column without its tails."""
+    cut = min(math.ceil(len(ordered) * tail), (len(ordered) - 1) // 2)
+    low, high = ordered[[cut, -1 - cut]]
+    reach = np.where(high > low, widths * (high - low), np.inf)
+    return np.asarray((sample < low - reach) | (sample > high + reach))
+
+
 def _measure(sample: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     """Each column's centre, spread, step of rounding (or 0) and number of values; the wild rows."""
     ordered = np.sort(sample, axis=0)
     n = len(ordered)
-    tail = min(math.ceil(n / 20), (n - 1) // 2)
-    low, middle, high = ordered[[tail, n // 2, n - 1 - tail]]
-    reach = np.where(high > low, 3 * (high - low), np.inf)
-    wild = (sample < low - reach) | (sample > high + reach)
+    middle = ordered[n // 2]
+    wild = _beyond(sample, ordered, 0.05, 3) | _beyond(sample, ordered, 0.25, 100)
     offsets = np.where(wild, 0, sample - middle)
     extent = np.abs(offsets).max(axis=0)
     spread = extent * (offsets / np.where(extent > 0, extent, 1)).std(axis=0)
@@ -103,7 +100,8 @@ def _measure(sample: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     gaps = np.sort(np.where(distinct, gaps, np.inf), axis=0)
     step = gaps[np.maximum(n_gaps - 1, 0) // 4, np.arange(len(n_gaps))]
     step[(n_gaps == 0) | (n_gaps == n - 1)] = 0
-    return np.array([middle + offsets.mean(axis=0), spread, step, n_gaps + 1]), wild.any(axis=1)
+    # The median, since the prior blurs clusters far from the centre, and a far group drags a mean.
+    return np.array([middle, spread, step, n_gaps + 1]), np.asarray(wild.any(axis=1))
 
 
 def _blur(sample: Floats, step: Floats, values: Floats, n_rows: int) -> Floats:

@@ -26,21 +26,23 @@ class Prior:
     degrees: float
     scale_degrees: float
     scale_mean: float
+    broad_chance: float
 
     @classmethod
     def default(cls, full: bool, columns: int) -> Prior:
         """The clusters' covariances are loosely alike, about a scale that the data decide.
 
         The vague mean is what a new cluster pays for, and keeps slight bumps from being clusters.
+        Few clusters are far broader than the rest, or two that touch would too readily be one.
         """
         width = columns if full else 1
         degrees = 3.0 * width + 1
-        return cls(full, columns, 0.001, degrees, width + 1.0, scale_mean=0.3 * degrees)
+        return cls(full, columns, 0.001, degrees, width + 1.0, 0.3 * degrees, broad_chance=0.1)
 
     def struct(self) -> _core.CData:
         family = lib.CRP_FULL_GAUSSIAN if self.full else lib.CRP_DIAGONAL_GAUSSIAN
         numbers = [self.mean_rows, self.degrees, self.scale_degrees, self.scale_mean]
-        return ffi.new("crp_prior *", [family, self.columns, *numbers])
+        return ffi.new("crp_prior *", [family, self.columns, *numbers, self.broad_chance])
 
     @property
     def width(self) -> int:
@@ -64,6 +66,7 @@ class Clusters:
     shared: Floats
     weights: Floats
     sizes: NDArray[np.int64]
+    breadths: Floats
     statistics: Floats
 
     @property
@@ -78,7 +81,7 @@ class Clusters:
         """Each cluster's expected covariance, given its scatter."""
         width = self.prior.width
         degrees = self.prior.degrees + self.sizes - width - 1
-        flat: Floats = (self.shared + self.scatters) / degrees[:, None]
+        flat: Floats = (np.outer(self.breadths, self.shared) + self.scatters) / degrees[:, None]
         return flat.reshape(-1, width, width) if self.prior.full else flat
 
     def guess_shared(self) -> Floats:
@@ -97,7 +100,7 @@ class Clusters:
         _core.call(
             lib.crp_prior_predict,
             self.prior.struct(),
-            *map(_core.source, (self.shared, self.sizes, self.statistics)),
+            *map(_core.source, (self.shared, self.sizes, self.breadths, self.statistics)),
             len(self.sizes),
             _core.source(rows),
             len(rows),

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crp.mixture._background import Stop
-from crp.mixture._frame import FARTHEST, Frame, blocks
+from crp.mixture._background import Stop, blocks
+from crp.mixture._frame import FARTHEST, Frame
 from crp.mixture._model import Clusters, Floats, Indices, Labels
 
 #: In standard deviations, the farthest row whose density C can work out without overflow.

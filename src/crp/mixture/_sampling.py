@@ -84,9 +84,7 @@ def _affordable(n_rows: int, prior: Prior) -> int:
 def _stages(n_rows: int) -> list[int]:
     """Numbers of rows that grow by equal factors, up to all."""
     steps = max(math.ceil(math.log(n_rows / FIRST_STAGE, GROWTH) - 0.2), 0)
-    return [round(n_rows * (FIRST_STAGE / n_rows) ** (i / steps)) for i in range(steps, 0, -1)] + [
-        n_rows
-    ]
+    return [round(n) for n in np.geomspace(n_rows, FIRST_STAGE, steps + 1)[::-1]]
 
 
 class _Walker:
@@ -116,10 +114,6 @@ class _Walker:
             iterations, proposals=self.proposals, learn_concentration=self.learn_concentration
         )
 
-    def _recount(self, n_rows: int) -> None:
-        # A wild row that leaves a table takes most digits of its scatter along.
-        self.chain.seat(self.chain.labels[:n_rows])
-
     def _start(self, n_rows: int) -> None:
         """Begin with too many tables and merge them: a merge is far easier to find than a split."""
         chain = self.chain
@@ -133,7 +127,15 @@ class _Walker:
             self.iterate(2)
             chain.merge()
             chain.run(3, sweep=False)
-        self._recount(n_rows)
+        # A wild row that leaves a table takes most digits of its scatter along, so count afresh.
+        chain.seat(chain.labels[:n_rows])
+
+    def _settle(self, n_rows: int, iterations: int) -> None:
+        # Two anchors share a table once in K times, and then cost a Kth of a sweep. The number of
+        # proposals stays put once the draws begin, as one that followed the state would bias them.
+        for _ in range(iterations):
+            self.proposals = 3 + min(self.chain.n_tables**2, n_rows) // 8
+            self.iterate(1)
 
     def warm_up(self, progress: _Progress) -> None:
         chain = self.chain
@@ -144,16 +146,13 @@ class _Walker:
                 self._start(n_rows)
             chain.run(3, sweep=False)
             chain.split()
-            # Two anchors share a table once in K times, and then cost a Kth of a sweep. The number
-            # is fixed before the draws begin, as one that followed the state would bias them.
-            self.proposals = 3 + min(chain.n_tables**2, n_rows) // 8
             before = chain.labels[: min(n_rows, FIRST_STAGE)].copy()
-            self.iterate(1)
+            self._settle(n_rows, 1)
             # Where clusters overlap, many rows move, yet the clusters shed the errors of the last
             # stage only slowly.
             moved = np.mean(before != chain.labels[: len(before)]) if stage else 0
             effort = 1 + min(50 * moved, 8)
-            self.iterate(int(effort * _affordable(n_rows, chain.prior) / 3) - 1)
+            self._settle(n_rows, int(effort * _affordable(n_rows, chain.prior) / 3) - 1)
             progress.update(1)
 
     def walk(

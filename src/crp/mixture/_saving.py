@@ -56,6 +56,7 @@ def _unpack_clusters(saved: dict[str, Any], prior: Prior) -> Clusters:
         _array(saved, "shared", (prior.n_shared,)),
         _array(saved, "weights", sizes.shape, least=0),
         sizes,
+        _array(saved, "breadths", sizes.shape, least=1),
         _array(saved, "statistics", (len(sizes), prior.n_statistics)),
     )
     _require(abs(clusters.weights.sum() - 1) < 1e-6, "weights")

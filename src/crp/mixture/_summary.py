@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from crp.mixture._background import Stop
-from crp.mixture._frame import blocks
+from crp.mixture._background import Stop, blocks
 from crp.mixture._model import Clusters, Floats, Indices, Labels
 
 #: Added to both sides of R-hat's ratio, so that chains which differ in a few rows still agree.
@@ -88,12 +87,15 @@ def _pool(draws: list[Draw], matches: list[Indices], k: int, stop: Stop) -> Clus
     """The average of the draws, in which table t + 1 counts towards cluster ``match[t]``."""
     prior = draws[0].clusters.prior
     d = prior.columns
-    sizes, statistics = np.zeros(k), np.zeros((k, prior.n_statistics))
+    sizes, log_breadths, statistics = np.zeros(k), np.zeros(k), np.zeros((k, prior.n_statistics))
     means, scatters = statistics[:, :d], statistics[:, d:]
     pairs = [(draw.clusters, match) for draw, match in zip(draws, matches, strict=True)]
     for clusters, match in pairs:
         tables = np.flatnonzero(match >= 0)
         np.add.at(sizes, match[tables], clusters.sizes[1:][tables])
+        np.add.at(
+            log_breadths, match[tables], (clusters.sizes * np.log(clusters.breadths))[1:][tables]
+        )
         np.add.at(means, match[tables], (clusters.sizes[:, None] * clusters.means)[1:][tables])
     means /= sizes[:, None]
     for clusters, match in pairs:
@@ -107,7 +109,9 @@ def _pool(draws: list[Draw], matches: list[Indices], k: int, stop: Stop) -> Clus
     whole = np.maximum(np.rint(sizes / len(draws)), 1).astype(np.int64)
     scatters *= (whole / sizes)[:, None]
     shared = sum((draw.clusters.shared for draw in draws), np.zeros(prior.n_shared)) / len(draws)
-    return Clusters(prior, shared, sizes / sizes.sum(), whole, statistics)
+    return Clusters(
+        prior, shared, sizes / sizes.sum(), whole, np.exp(log_breadths / sizes), statistics
+    )
 
 
 def consensus(draws: list[Draw], matrix: Floats, stop: Stop) -> Clusters:
