@@ -227,12 +227,12 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         rng, rows, labels = self._generator(), np.empty((n, d)), np.empty(n, np.intp)
         roots = [_root(covariance) for covariance in self.covariances_]
         for block in _core.chunks(n, 2**18 // d + 1):
-            drawn = rng.standard_normal(out=rows[block])
-            labels[block] = rng.choice(self.n_clusters_, len(drawn), p=self.weights_)
+            labels[block] = rng.choice(self.n_clusters_, block.stop - block.start, p=self.weights_)
             for k, root in enumerate(roots):
                 members = np.flatnonzero(labels[block] == k)
-                spread = drawn[members] @ root.T if root.ndim == 2 else drawn[members] * root
-                drawn[members] = self.means_[k] + spread
+                normal = rng.standard_normal((len(members), d))
+                spread = normal @ root.T if root.ndim == 2 else normal * root
+                rows[block][members] = self.means_[k] + spread
         return rows, labels
 
     def coclustering(self, rows: ArrayLike | None = None) -> Floats:

@@ -61,7 +61,7 @@ class Posterior:
         return densities - math.log(len(self.draws))
 
     def coclustering(self, rows: Indices) -> Floats:
-        seatings = self.seatings[:, rows]
+        seatings = self.seatings.take(rows, axis=1)  # Indexing would leave each line strided.
         together = np.empty((len(rows), len(rows)))
         for block in blocks(len(rows), len(rows) + 1, Stop()):
             counts = np.zeros(together[block].shape, np.uint16)
