@@ -14,6 +14,9 @@ BINARY = Path(sysconfig.get_path("scripts"), "crp")
 # Shorter stretches are lost in the clock's own cost and in scheduling noise.
 SHORTEST_STRETCH = 0.01
 
+# What a call may cost beyond the plain way, which checks nothing.
+ALLOWANCE = 10e-6
+
 
 def _stretch(job: Callable[[], object], calls: int) -> float:
     start = time.perf_counter()

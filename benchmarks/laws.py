@@ -6,11 +6,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import digamma, gammaln, polygamma
 
-from benchmarks.harness import Report, duration, peak_memory, race
+from benchmarks.harness import ALLOWANCE, Report, duration, peak_memory, race
 from crp import laws
-
-# What a call may cost beyond the plain way, which checks nothing.
-ALLOWANCE = 10e-6
 
 
 def processes(*pairs):

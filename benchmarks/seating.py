@@ -1,5 +1,6 @@
 """Seating: `partition`, `Restaurant.seat`, the table samplers, the binary and the import."""
 
+import compileall
 import itertools
 import subprocess
 import sys
@@ -50,7 +51,7 @@ def against_baselines(report, rng):
 
 def at_scale(report, rng):
     for c, d in PARAMETERS:
-        times = race(*(partial(partition, 10**8, c, d, 1, workers=w) for w in (2, 1)))
+        times = race(*(partial(partition, 10**8, c, d, 1, workers=w) for w in (2, 1)), rounds=31)
         report.faster(f"`partition(1e8)` at {c, d}, two workers against one", *times, 1.6)
     for c, d in PARAMETERS[:3]:
         job = f"crp.partition(1e8, concentration={c}, discount={d}, workers=2)"
@@ -79,6 +80,8 @@ def overheads(report, rng):
         case = f"the binary at {pair} against `Restaurant.seat`, 1e7 customers"
         report.within(case, *race(*jobs, rounds=5), 1.2)
 
+    # As pip does, and did for NumPy. An editable install may have no bytecode.
+    compileall.compile_dir(crp.__path__[0], quiet=1)
     imports = [[sys.executable, "-c", f"import {name}"] for name in ("crp", "numpy")]
     times = race(*(partial(subprocess.run, words, check=True) for words in imports), rounds=15)
     report.within("`import crp` against `import numpy`", *times, 1.3)

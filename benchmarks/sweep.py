@@ -7,12 +7,11 @@ cases whose names contain it run.
 
 import os
 
-from benchmarks.harness import duration, race
+from benchmarks.harness import ALLOWANCE, duration, race
 
 GRID = [(c, d) for c in (0.01, 3.0, 1e3, 1e7) for d in (0.0, 0.25, 0.95)]
 GRID += [(c, -0.5) for c in (3.0, 1e3, 1e7)]
 SIZES = 10, 10**5, 10**6
-ALLOWANCE = 10e-6
 
 
 class Sweep:
