@@ -46,10 +46,15 @@ def test_a_million_customers_lose_no_dish():
     assert cells(crp.plot.buffet(dishes)).sum(axis=0) * 5000 == pytest.approx(dishes.sum(axis=0))
 
 
-def test_dish_names_stay_text():
+def test_names_stay_text():
     names = [r"$\oops{$", "_soup", "$5 or $6"]
-    ax = drawn.rendered(crp.plot.buffet(pd.DataFrame(TAKEN, columns=names)))
-    assert drawn.ticks(ax.xaxis) == names
+    ax = drawn.rendered(crp.plot.buffet(pd.DataFrame(TAKEN, names[:2], names)))
+    assert drawn.ticks(ax.xaxis) == names and drawn.ticks(ax.yaxis) == names[:2]
+
+
+def test_a_frame_without_names_counts_from_one():
+    ax = crp.plot.buffet(pd.DataFrame(TAKEN))
+    assert drawn.ticks(ax.xaxis) == ["1", "2", "3"] and drawn.ticks(ax.yaxis) == ["1", "2"]
 
 
 @pytest.mark.parametrize("dishes", [crp.indian_buffet(0), np.zeros((5, 0)), np.zeros((5, 3))])

@@ -1,3 +1,5 @@
+import copy
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -34,7 +36,7 @@ def test_rows_by_cluster_and_the_posterior(plane):
     colours = dots.get_facecolors().reshape(3, 60, 4)
     assert np.all(colours == colours[:, :1]) and len(np.unique(colours[:, 0], axis=0)) == 3
     assert drawn.texts(ax) == ["0", "1", "2"] and ax.get_title() == "3 clusters"
-    assert np.array_equal([text.xy for text in ax.texts], mixture.means_)
+    assert np.allclose([text.get_position() for text in ax.texts], mixture.means_)
     left, right, _, top = drawn.boxes(ax.figure.axes[1].collections[0]).T
     counts = np.rint((left + right) / 2).astype(int)
     assert np.array_equal(top, mixture.n_clusters_posterior_[counts])
@@ -97,10 +99,38 @@ def test_one_cluster_in_many_columns_is_drawn_on_two_of_them():
     assert np.array_equal(ax.collections[0].get_offsets(), X[:, :2])
 
 
-def test_a_wild_row_does_not_squash_the_rest(plane):
-    X = np.vstack([plane[1], [9999, 0]])
+@pytest.mark.parametrize(("wild", "note"), [(1, "1 row"), (5, "5 rows")])
+def test_wild_rows_do_not_squash_the_rest(plane, wild, note):
+    X = np.vstack([plane[1], [[9999, 0]] * wild])
     ax = crp.plot.clusters(fitted(X), X)
-    assert ax.get_xlim()[1] < 30 and ax.get_title().endswith("(1 row out of view)")
+    assert ax.get_xlim()[1] < 30 and ax.get_title().endswith(f"({note} out of view)")
+
+
+def test_a_rare_cluster_that_stands_apart_is_in_view():
+    X = blobs([[0, 0], [40, 0]], [200, 10])
+    ax = crp.plot.clusters(fitted(X), X)
+    assert ax.get_xlim()[1] > X.max() and ax.get_title() == "2 clusters"
+
+
+def test_labels_hide_neither_small_clusters_nor_each_other():
+    X = blobs([[0, 0], [12, 0], [900, 0], [0, 900]], [80, 70, 60, 50])
+    ax = drawn.rendered(crp.plot.clusters(fitted(X), X))
+    assert drawn.texts(ax) == ["0", "2", "3"] and ax.get_title() == "4 clusters"
+    dots = ax.transData.transform(X)
+    assert all(text.get_window_extent().count_contains(dots) == 0 for text in ax.texts)
+
+
+def test_a_constant_column_is_not_magnified():
+    X = np.column_stack([blobs([[0], [15]]), np.full(120, 7.0)])
+    assert np.ptp(crp.plot.clusters(fitted(X), X).get_ylim()) > 1
+
+
+def test_a_narrow_posterior_names_its_likeliest_number(plane):
+    mixture, figure = copy.copy(plane[0]), plt.figure(figsize=(2.5, 2))
+    mixture.n_clusters_posterior_ = np.array([0, 0, 0.1, 0.6, 0.1, 0.1, 0.1])
+    crp.plot.clusters(mixture, ax=figure.add_subplot())
+    ticks = drawn.ticks(figure.axes[-1].xaxis)
+    assert "3" in ticks and len(ticks) <= 2
 
 
 def test_thinning_keeps_a_rare_cluster(plane):

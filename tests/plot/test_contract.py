@@ -12,16 +12,31 @@ from scipy import stats
 
 import crp
 
+
+def mixture_of(scale):
+    mixture = crp.mixture.DirichletProcessMixture(random_state=0)
+    return mixture.fit(np.random.default_rng(0).normal(0, scale, (30, 2)))
+
+
 SUBJECTS = {
     "buffet": lambda: crp.indian_buffet(10, mass=3, rng=0),
-    "clusters": lambda: crp.mixture.DirichletProcessMixture(random_state=0).fit(
-        np.random.default_rng(0).normal(size=(30, 2))
-    ),
+    "clusters": lambda: mixture_of(scale=1),
     "fit": lambda: crp.fit([5, 2, 1, 1]),
     "measure": lambda: crp.DirichletProcessSample(stats.norm(), rng=0),
     "occupancy": lambda: crp.Restaurant(rng=0).serve([1, 2, 3]),
     "tables": lambda: [3, 1],
     "trace": lambda: crp.Restaurant(rng=0).trace(3),
+}
+
+# Each reaches further, along one axis or both, than its like above.
+LARGER = {
+    "buffet": lambda: crp.indian_buffet(30, mass=9, rng=0),
+    "clusters": lambda: mixture_of(scale=10),
+    "fit": lambda: crp.fit([50, 20, 10, 5, 1, 1]),
+    "measure": lambda: crp.DirichletProcessSample(stats.norm(0, 10), concentration=0, rng=0),
+    "occupancy": lambda: crp.Restaurant(rng=0).serve(range(20)),
+    "tables": lambda: [30] * 10,
+    "trace": lambda: crp.Restaurant(rng=0).trace(9),
 }
 
 every_plot = pytest.mark.parametrize("name", crp.plot.__all__)
@@ -49,6 +64,20 @@ def test_the_wrong_object_is_refused_before_a_figure_opens(name, wrong):
     with pytest.raises(TypeError, match=r"^\w+ must be .*, not "):
         getattr(crp.plot, name)(wrong)
     assert not plt.get_fignums()
+
+
+@every_plot
+@pytest.mark.parametrize("order", [1, -1])
+def test_shared_axes_cut_nothing_off(name, order):
+    plot, subjects = getattr(crp.plot, name), [SUBJECTS[name](), LARGER[name]()][::order]
+    shared = Figure().subplots(1, 2, sharex=True, sharey=True)
+    for subject, ax in zip(subjects, shared, strict=True):
+        plot(subject, ax=ax)
+    for subject, ax in zip(subjects, shared, strict=True):
+        alone = plot(subject, ax=Figure().add_subplot())
+        assert ax.yaxis_inverted() == alone.yaxis_inverted()
+        assert np.all(ax.viewLim.min <= alone.viewLim.min + 1e-9)
+        assert np.all(ax.viewLim.max >= alone.viewLim.max - 1e-9)
 
 
 @every_plot

@@ -1,6 +1,7 @@
 import copy
 import itertools
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from plot import drawn
@@ -99,6 +100,21 @@ def test_a_heavy_tail_does_not_squash_the_rest():
     assert f"{spikes(ax)[1].sum():.1%} of the weight" in drawn.legend(ax)[0]
 
 
+def test_a_positive_heavy_tail_is_logarithmic_with_its_density_per_decade():
+    ax = drawn.rendered(crp.plot.measure(draw_from(stats.lognorm(np.log(10)), 1000)))
+    x, y = ax.lines[-1].get_data()
+    read_off = y / ax.get_ylim()[1] * ax.child_axes[0].get_ylim()[1]
+    assert ax.get_xscale() == "log" and read_off == pytest.approx(stats.norm.pdf(np.log10(x)))
+    assert np.sum(spikes(ax)[0] < 1) > 300
+    assert crp.plot.measure(draw_from(stats.expon())).get_xscale() == "linear"
+
+
+def test_a_heavy_tail_does_not_squash_the_discs():
+    draw = draw_from(stats.multivariate_t([0, 0], df=1), 400)
+    ax = crp.plot.measure(draw)
+    assert np.ptp([ax.get_xlim(), ax.get_ylim()]) < 200 < np.ptp(draw.atoms)
+
+
 def test_vectors_are_discs_with_area_by_weight():
     draw = draw_from(stats.multivariate_normal(np.zeros(3)))
     ax = crp.plot.measure(draw)
@@ -135,3 +151,22 @@ def test_only_the_heaviest_are_named():
     draw = draw_from(lambda: f"dish {next(calls)}", 100)
     ax = crp.plot.measure(draw)
     assert drawn.ticks(ax.yaxis) == [f"dish {i}" for i in draw.weights.argsort()[::-1][:20]]
+
+
+def test_shared_rows_keep_each_bar_beside_its_own_name():
+    _, axes = plt.subplots(1, 2, sharey=True)
+    menus = [itertools.cycle(dishes) for dishes in (["rice", "tea"], [r"$\oops{$", "rice"])]
+    draws = [draw_from(menu.__next__) for menu in menus]
+    for draw, ax in zip(draws, axes, strict=True):
+        crp.plot.measure(draw, ax)
+    names = drawn.ticks(drawn.rendered(axes[0]).yaxis)
+    assert sorted(names) == [r"$\oops{$", "rice", "tea"]
+    for draw, ax in zip(draws, axes, strict=True):
+        for _, length, bottom, top in drawn.boxes(ax.collections[0]):
+            name = names[round((bottom + top) / 2)]
+            assert length == pytest.approx(draw.weights[draw.atoms == name].sum())
+
+
+def test_the_legend_wraps_on_narrow_axes():
+    ax = crp.plot.measure(draw_from(stats.norm(), 100), plt.figure(figsize=(2, 2)).add_subplot())
+    assert drawn.rendered(ax).get_legend().get_window_extent().width < 1.15 * ax.bbox.width

@@ -53,6 +53,12 @@ def test_seatings_share_logarithmic_axes():
     assert drawn.legend(ax) == ["4 customers at 2 tables", "8 customers at 3 tables"]
 
 
+def test_a_second_seating_is_a_line_over_the_bars():
+    ax = crp.plot.tables([5, 2, 1], crp.plot.tables([3, 3]))
+    (bars,), (line,) = ax.collections, ax.lines
+    assert line.get_ydata().tolist() == [5, 2, 1] and line.get_zorder() > bars.get_zorder()
+
+
 def test_a_full_restaurant_has_ticks_to_read():
     restaurant = crp.Restaurant(capacity=4, max_tables=100, rng=0)
     restaurant.seat(400)
@@ -76,10 +82,17 @@ def test_empty_axes_can_still_be_drawn_on():
     [
         ([3, -1], "sizes must be at least 0"),
         ([0.5, 0.5], "sizes must be a whole number"),
-        ([[1, 2], [3, 4]], "sizes must be 1-dimensional"),
+        ([[1, 2], [3, 4]], "sizes must be one count for each table"),
         (crp.Restaurant(rng=42).seat(20), r"np.bincount\(labels\)"),
     ],
 )
 def test_wrong_sizes(sizes, message):
     with pytest.raises(ValueError, match=message):
         crp.plot.tables(sizes)
+
+
+def test_labels_and_mappings_are_told_what_to_pass():
+    with pytest.raises(TypeError, match=r"pass its \.values\(\)"):
+        crp.plot.tables({"a": 2, "b": 1})
+    with pytest.raises(TypeError, match="not 'a': pass how many"):
+        crp.plot.tables(pd.Series(["a", "a", "b"]))

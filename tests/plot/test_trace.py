@@ -1,3 +1,4 @@
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from plot import drawn
@@ -51,7 +52,27 @@ def test_a_long_trace_is_thinned_and_says_so():
     ax = crp.plot.trace(iter(steps))
     assert ax.lines[0].get_xdata().tolist() == [s.roll for s in steps if s.customer % 50 == 0]
     assert ax.get_ylabel() == "customer (1 in 50)"
-    assert drawn.ticks(ax.yaxis)[:2] == ["500", "1,000"]
+    assert ax.lines[0].get_ydata().tolist() == list(range(50, 5001, 50))
+    assert drawn.ticks(ax.yaxis)[-1] == "5,000"
+
+
+def test_chosen_steps_keep_their_customers_numbers():
+    steps = [step for step in crp.Restaurant(rng=42).trace(6) if step.opened]
+    assert drawn.ticks(crp.plot.trace(steps).yaxis) == ["1", "5", "6"]
+
+
+@pytest.mark.parametrize(("size", "n"), [((2.5, 2), 8), ((2.5, 2), 20), ((2, 6), 20)])
+def test_text_never_overlaps_on_small_axes(size, n):
+    steps = crp.Restaurant(concentration=10, rng=0).trace(n)
+    ax = drawn.rendered(crp.plot.trace(steps, plt.figure(figsize=size).add_subplot()))
+    boxes = [text.get_window_extent() for text in ax.texts]
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+    assert bool(boxes) == (n / size[1] < 5)
+
+
+def test_the_legend_leaves_out_a_closed_notional_table():
+    urn = crp.Restaurant.from_sizes([3, 2], max_tables=2, rng=0)
+    assert drawn.legend(crp.plot.trace(urn.trace(3))) == ["roll"]
 
 
 def test_no_steps():

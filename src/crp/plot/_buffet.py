@@ -52,16 +52,19 @@ def buffet(dishes: Any, ax: Axes | None = None) -> Axes:
         norm=LogNorm(rarest, 1) if is_pooled else Normalize(0, 1),
         edgecolors=ax.get_facecolor() if is_ruled else "none",
         linewidth=0.5,
+        antialiased=is_ruled,
         rasterized=not is_ruled,
     )
     if is_pooled:
         ax.figure.colorbar(mesh, ax=ax, label="share taken")
-    ax.set_ylim(rows[-1] + 0.5, 0.5)
-    _canvas.count_ticks(ax.xaxis)
-    _canvas.count_ticks(ax.yaxis)
-    if hasattr(dishes, "columns") and matrix.shape[1] <= MOST_RULED // 2:
-        names = [_canvas.name(column, 20) for column in dishes.columns]
-        ax.set_xticks(columns[1:], names, rotation=90, **_canvas.LITERAL)
+    ax.yaxis.set_inverted(True)
+    across, down = _canvas.room(ax) / _canvas.LINE_HEIGHT
+    for axis, side, most, turn in [(ax.xaxis, "columns", across, 90), (ax.yaxis, "index", down, 0)]:
+        _canvas.count_ticks(axis)
+        labels = getattr(dishes, side) if hasattr(dishes, "columns") else []
+        if 0 < len(labels) <= most and list(labels) != list(range(len(labels))):
+            names = [_canvas.name(label, 20) for label in labels]
+            axis.set_ticks(range(1, len(names) + 1), names, rotation=turn, **_canvas.LITERAL)
     return ax
 
 

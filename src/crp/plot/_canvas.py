@@ -1,7 +1,12 @@
-"""What the plots share: axes, colours, ticks, text and bars."""
+"""What the plots share: axes, colours, ticks, text and bars.
+
+The plots widen the data's limits and leave the view to autoscaling. A fixed view would cut off
+whatever else is drawn on the same axes, or on axes that share them.
+"""
 
 from __future__ import annotations
 
+import textwrap
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -24,6 +29,9 @@ RESOLUTION = 2000
 
 #: Text properties under which a user's ``$`` is a dollar sign.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+#: The points that a line of text takes down, and a digit across.
+LINE_HEIGHT, DIGIT_WIDTH = 11, 7
 
 GREY = "0.55"
 
@@ -50,6 +58,11 @@ def axes(ax: object, size: tuple[float, float] = (6.4, 4.0)) -> Axes:
     for note in [text for text in ax.texts if text.get_gid() == _EMPTY]:
         note.remove()
     return ax
+
+
+def room(ax: Axes) -> Floats:
+    """The width and height in points, the unit of text. A layout may yet adjust them."""
+    return np.array([72 * side / ax.figure.dpi for side in (ax.bbox.width, ax.bbox.height)])
 
 
 def described(value: object) -> str:
@@ -126,6 +139,9 @@ def legend_above(ax: Axes, handles: list[Any]) -> None:
         )
         if legend.get_window_extent().width <= 1.15 * ax.bbox.width:
             return
+    # A legend wider than its axes would make the layout squeeze them to nothing.
+    for text in legend.get_texts():
+        text.set_text(textwrap.fill(text.get_text(), 20))
 
 
 def boxes(

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
+from matplotlib.ticker import MultipleLocator
 
 from crp.plot import _canvas, _projection
-from crp.plot._canvas import Floats
+from crp.plot._canvas import DIGIT_WIDTH, LINE_HEIGHT, Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,9 +20,6 @@ if TYPE_CHECKING:
 
 MOST_DOTS = 20_000
 MOST_NUMBERED = 40
-
-# A cluster of fewer rows is a stray: it may lie outside the view.
-FEWEST_ROWS = 3
 
 
 def clusters(
@@ -33,8 +31,8 @@ def clusters(
 ) -> Axes:
     """The rows coloured by cluster, beside the posterior of the number of clusters.
 
-    Each cluster has its label at its mean and an ellipse at two standard deviations. One column
-    is drawn as a histogram. Of more than 20,000 rows, an even share of each cluster is drawn.
+    Each cluster has its label, if there is room, and an ellipse at two standard deviations. One
+    column is a histogram. Of more than 20,000 rows, an even share of each cluster is drawn.
 
     Parameters
     ----------
@@ -49,8 +47,7 @@ def clusters(
         clusters; or beyond 8 columns, Fisher's discriminant directions.
     """
     _check(mixture, X)
-    major = np.bincount(mixture.labels_, minlength=mixture.n_clusters_) >= FEWEST_ROWS
-    major |= not major.any()
+    major = _projection.major(mixture)
     directions, names = _projection.choose(mixture, major, columns)
     means, spreads = mixture.means_ @ directions, mixture.covariances_
     stretched = spreads @ directions if spreads.ndim == 3 else spreads[..., None] * directions
@@ -60,29 +57,32 @@ def clusters(
     else:
         labels, points = mixture.predict(X), np.asarray(X, float) @ directions
 
-    low, high = _view(points, major[labels], means[major], covariances[major])
-    outside = int(((points < low) | (points > high)).any(axis=1).sum())
+    low, high = _projection.view(points, major[labels], means[major], covariances[major])
+    inside = ((points >= low) & (points <= high)).all(axis=1)
+    shown = np.flatnonzero(((means >= low) & (means <= high)).all(axis=1))
+    means, covariances = means[shown], covariances[shown]
     ax = _canvas.axes(ax, (7.2, 4.0))
+    _posterior(_beside(ax), mixture.n_clusters_posterior_)
     if len(names) == 1:
         edges = np.linspace(low[0], high[0], int(np.clip(2 * len(points) ** 0.5, 20, 100)))
         _histogram(ax, points[:, 0], labels, edges)
-        anchors = _bells(ax, mixture.weights_, means[:, 0], covariances[:, 0, 0], edges)
-        ax.autoscale_view()
-        ax.set(ylabel="density", ylim=(0, None))
+        outlines = _bells(mixture.weights_[shown], means[:, 0], covariances[:, 0, 0], edges)
+        low, high = np.append(low, 0), np.append(high, outlines[..., 1].max())
+        names.append("density")
     else:
-        _dots(ax, points, labels)
-        _ellipses(ax, means, covariances)
-        anchors = means
-        ax.set_ylim(low[1], high[1])
-        ax.set_ylabel(names[1], **_canvas.LITERAL)
-    ax.set_xlim(low[0], high[0])
+        _dots(ax, points[inside], labels[inside])
+        outlines = _ellipses(means, covariances)
+    lines = LineCollection(list(outlines), colors=_canvas.colours(shown), linewidths=1.2)
+    lines.sticky_edges.y.append(low[1])
+    ax.add_collection(lines, autolim=False)
+    ax.update_datalim([low, high])
+    ax.margins(0, 0.04)
+    _number(ax, shown[:MOST_NUMBERED], outlines, (high - low) / _canvas.room(ax))
     ax.set_xlabel(names[0], **_canvas.LITERAL)
-    halo = [withStroke(linewidth=3, foreground=ax.get_facecolor())]
-    for k, (x, y) in enumerate(anchors[:MOST_NUMBERED]):
-        ax.annotate(str(k), (x, y), ha="center", va="center", weight="bold", path_effects=halo)
+    ax.set_ylabel(names[1], **_canvas.LITERAL)
+    outside = int((~inside).sum())
     note = f" ({_canvas.counted(outside, 'row')} out of view)" if outside else ""
     ax.set_title(_canvas.counted(mixture.n_clusters_, "cluster") + note, size="medium")
-    _posterior(_beside(ax), mixture.n_clusters_posterior_)
     return ax
 
 
@@ -100,21 +100,6 @@ def _check(mixture: object, X: object) -> None:
         raise TypeError("X must be the rows, not the axes: pass those as ax=")
 
 
-def _view(
-    points: Floats, is_major: NDArray[np.bool_], means: Floats, covariances: Floats
-) -> tuple[Floats, Floats]:
-    """The corners of a box around the major clusters, and any stray that is near them."""
-    reach = 2.5 * np.sqrt(covariances.diagonal(axis1=1, axis2=2))
-    kept = np.concatenate([means - reach, means + reach, points[is_major]])
-    low, high = kept.min(axis=0), kept.max(axis=0)
-    strays = points[~is_major]
-    near = strays[((strays > 2 * low - high) & (strays < 2 * high - low)).all(axis=1)]
-    kept = np.vstack([low, high, near])
-    low, high = kept.min(axis=0), kept.max(axis=0)
-    margin = np.where(high - low > 1e-12 * abs(high), 0.03 * (high - low), 0.05 * abs(high) + 0.5)
-    return low - margin, high + margin
-
-
 def _dots(ax: Axes, points: Floats, labels: NDArray[np.intp]) -> None:
     if len(points) > MOST_DOTS:
         # A rare cluster keeps about 100 rows, where an even share might leave it none.
@@ -126,13 +111,13 @@ def _dots(ax: Axes, points: Floats, labels: NDArray[np.intp]) -> None:
     ax.scatter(points[:, 0], points[:, 1], area, colours, alpha=0.7, lw=0, rasterized=is_many)
 
 
-def _ellipses(ax: Axes, means: Floats, covariances: Floats) -> None:
+def _ellipses(means: Floats, covariances: Floats) -> Floats:
+    """The points of a rim for each cluster."""
     variances, turns = np.linalg.eigh(covariances)
     angles = np.linspace(0, 2 * np.pi, 101)
     circle = 2 * np.array([np.cos(angles), np.sin(angles)])
     rims = means[..., None] + (turns * np.sqrt(variances.clip(0))[:, None]) @ circle
-    colours = _canvas.colours(range(len(means)))
-    ax.add_collection(LineCollection(list(rims.mT), colors=colours, linewidths=1.2))
+    return np.asarray(rims.mT)
 
 
 def _histogram(ax: Axes, values: Floats, labels: NDArray[np.intp], edges: Floats) -> None:
@@ -147,16 +132,31 @@ def _histogram(ax: Axes, values: Floats, labels: NDArray[np.intp], edges: Floats
     _canvas.boxes(ax, edges[cell], edges[cell + 1], bottoms, tops, facecolors=colours, alpha=0.45)
 
 
-def _bells(ax: Axes, weights: Floats, means: Floats, variances: Floats, edges: Floats) -> Floats:
-    """Draw each cluster's weighted density, and return a point under each for its label."""
+def _bells(weights: Floats, means: Floats, variances: Floats, edges: Floats) -> Floats:
+    """The points of each cluster's weighted density."""
     # A bell far narrower than a bar would tower over the histogram that it describes.
     deviations = np.maximum(np.sqrt(variances), (edges[1] - edges[0]) / 4)
     z, peaks = np.linspace(-4, 4, 101), weights / (deviations * np.sqrt(2 * np.pi))
-    curves = np.dstack(
+    return np.dstack(
         [means[:, None] + np.outer(deviations, z), np.outer(peaks, np.exp(-z * z / 2))]
     )
-    ax.add_collection(LineCollection(list(curves), colors=_canvas.colours(range(len(means)))))
-    return np.column_stack([means, np.maximum(peaks / 2, peaks.max() / 20)])
+
+
+def _number(ax: Axes, labels: NDArray[np.intp], outlines: Floats, point: Floats) -> None:
+    """Label each outline in its middle, or on top if that would hide it. Larger clusters go first.
+
+    `point` is the size of a typographic point along each axis.
+    """
+    halo = [withStroke(linewidth=3, foreground=ax.get_facecolor())]
+    taken = np.empty((0, 2))
+    for label, outline in zip(labels, outlines, strict=False):
+        low, high = outline.min(axis=0), outline.max(axis=0)
+        (x, y), size = (low + high) / 2, (DIGIT_WIDTH * (len(str(label)) + 1), LINE_HEIGHT)
+        if ((high - low) / point).max() < 2 * LINE_HEIGHT:
+            y = high[1] + 0.6 * LINE_HEIGHT * point[1]
+        if (abs(taken - (x, y)) / point > size).any(axis=1).all():
+            ax.text(x, y, str(label), ha="center", va="center", weight="bold", path_effects=halo)
+            taken = np.vstack([taken, (x, y)])
 
 
 def _beside(ax: Axes) -> Axes:
@@ -180,4 +180,7 @@ def _posterior(ax: Axes, probabilities: Floats) -> None:
     ax.set_title("posterior", size="medium")
     ax.set_ylabel("probability")
     ax.spines[["top", "right"]].set_visible(False)
-    _canvas.count_ticks(ax.xaxis, 5)
+    # As many ticks as fit, with one at the likeliest number.
+    needed = np.ptp(ax.get_xlim()) * DIGIT_WIDTH * (len(str(counts[-1])) + 0.5)
+    step = np.ceil(needed / _canvas.room(ax)[0])
+    ax.xaxis.set_major_locator(MultipleLocator(step, int(probabilities.argmax())))

@@ -21,14 +21,19 @@ FIRST_VALUES = 10_000
 MOST_NAMED = 20
 MOST_DISCS = 5000
 
-_RINGS: dict[str, Any] = {"color": "C1", "markerfacecolor": "none", "label": "base", "zorder": 3}
+# A positive base whose tail reaches so many times its upper quartile needs a logarithmic axis.
+MOST_LINEAR_RATIO = 20
+
+_NAMED = "crp-named"
+
+_RINGS: dict[str, Any] = {"color": "C1", "mfc": "none", "ms": 5, "label": "base", "zorder": 3}
 
 
 def measure(draw: DirichletProcessSample, ax: Axes | None = None) -> Axes:
     """The revealed atoms of a draw, as spikes of their weights over the base.
 
     Equal atoms are added up. Vectors are drawn as discs at their first two coordinates, and
-    other objects as named bars, the 20 heaviest. The legend gives the share of weight shown.
+    other objects as named bars, the 20 heaviest at most. The legend gives the weight shown.
 
     Parameters
     ----------
@@ -77,31 +82,38 @@ def _added(atoms: NDArray[Any], weights: Floats) -> tuple[NDArray[Any], Floats]:
 
 
 def _span(values: NDArray[Any], weights: Floats) -> tuple[float, float]:
-    """The range of sorted values, short of a heavy tail that would squash the rest."""
-    running = weights.cumsum()
-    low, high = values[running.searchsorted(running[-1] * np.array([0.02, 0.98]))].astype(float)
+    """The range of the values, short of a heavy tail that would squash the rest."""
+    low, high = _core.aside(
+        len(values),
+        lambda: np.quantile(values * 1.0, [0.02, 0.98], weights=weights, method="inverted_cdf"),
+    )
     reach = (high - low) / 2 or np.inf
-    return max(float(values[0]), low - reach), min(float(values[-1]), high + reach)
+    return max(float(values.min()), low - reach), min(float(values.max()), high + reach)
 
 
 def _spikes(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[Any]:
     x, heights = _added(atoms, weights)
     low, high = _span(x, heights)
+    typical = atoms[:1000]
     if is_scipy(base):
         # With a seed of its own, so that the draw's randomness is not touched.
         probe = BatchedAtoms(base, np.arange(SEED_WORDS, dtype=np.uint32))
         probe.fill(1000)
-        typical = np.sort(probe.values[: probe.count].ravel())
+        typical = probe.values[: probe.count].ravel()
         base_low, base_high = _span(typical, np.ones(len(typical)))
         low, high = min(low, base_low), max(high, base_high)
+    if low > 0 and high / MOST_LINEAR_RATIO > np.quantile(typical, 0.75):
+        ax.set_xscale("log")
     inside = (x >= low) & (x <= high)
     x, heights = x[inside], heights[inside]
     label, is_few = _label(heights), len(x) <= 100
     if len(x) > _canvas.RESOLUTION:
-        starts = _canvas.run_starts(x, low, high)
+        place = ax.xaxis.get_transform().transform
+        starts = _canvas.run_starts(place(x.astype(float)), *place(np.array([low, high])))
         x, heights = x[starts], np.maximum.reduceat(heights, starts)
-    width = 1.8 if is_few else 0.8
-    handles: list[Any] = [ax.vlines(x, 0, heights, color="C0", linewidth=width, label=label)]
+    spikes = ax.vlines(x, 0, heights, color="C0", linewidth=1.8 if is_few else 0.8, label=label)
+    spikes.sticky_edges.y.append(0)
+    handles: list[Any] = [spikes]
     if is_few:
         ax.plot(x, heights, "o", color="C0", markersize=3.5, clip_on=False)
 
@@ -109,10 +121,10 @@ def _spikes(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[A
         handles += _parent(ax, base, low, high)
     elif is_scipy(base) and hasattr(base, "pmf") and np.all(base.pmf(atoms[0]) > 0):
         support = np.union1d(typical[(typical >= low) & (typical <= high)], x)
-        handles += ax.plot(support, base.pmf(support), "o", markersize=5, **_RINGS)
+        handles += ax.plot(support, base.pmf(support), "o", **_RINGS)
     elif is_scipy(base) and hasattr(base, "pdf"):
         handles += _density(ax, base, low, high, heights.max())
-    ax.set(xlabel="atom", ylabel="weight", ylim=(0, None))
+    ax.set(xlabel="atom", ylabel="weight")
     if atoms.dtype.kind in "iu":
         _canvas.count_ticks(ax.xaxis)
     return handles
@@ -125,14 +137,16 @@ def _parent(ax: Axes, base: DirichletProcessSample, low: float, high: float) -> 
     x, heights = _added(atoms.ravel(), weights)
     inside = np.flatnonzero((x >= low) & (x <= high))
     heaviest = inside[heights[inside].argsort()[-200:]]
-    return ax.plot(x[heaviest], heights[heaviest], "o", markersize=5, **_RINGS)
+    return ax.plot(x[heaviest], heights[heaviest], "o", **_RINGS)
 
 
 def _density(ax: Axes, base: Any, low: float, high: float, tallest: float) -> list[Any]:
     """The density, as tall as the spikes, with its own scale on the right."""
+    is_log = ax.get_xscale() == "log" and low > 0
     # Midpoints and a quantile, because a density may be infinite at the end of its support.
-    x = np.linspace(low, high, 801)[1::2]
-    density = np.ravel(base.pdf(x))
+    x = (np.geomspace if is_log else np.linspace)(low, high, 801)[1::2]
+    # On either kind of axis, area is probability.
+    density = np.ravel(base.pdf(x)) * (x * np.log(10) if is_log else 1)
     peak = np.quantile(density, 0.99)
     if not 0 < peak < np.inf:
         return []
@@ -142,13 +156,17 @@ def _density(ax: Axes, base: Any, low: float, high: float, tallest: float) -> li
     heights[heights > ceiling] = np.nan  # A flat top would pass for the density's own shape.
     (line,) = ax.plot(x, heights, color="C1", linewidth=1.2, zorder=3, label="base density")
     side = ax.secondary_yaxis("right", functions=(lambda y: y / scale, lambda y: y * scale))
-    side.set_ylabel("base density")
+    side.set_ylabel("base density" + " per decade" * is_log)
     return [line]
 
 
 def _discs(ax: Axes, atoms: NDArray[Any], weights: Floats) -> list[Any]:
     # As complex numbers, pairs are sorted far faster than as rows.
     points, totals = _added(atoms[:, 0] + 1j * atoms[:, 1], weights)
+    for coordinate in (np.real, np.imag):
+        low, high = _span(coordinate(points), totals)
+        inside = (coordinate(points) >= low) & (coordinate(points) <= high)
+        points, totals = points[inside], totals[inside]
     heaviest = totals.argsort()[::-1][:MOST_DISCS]
     points, totals = points[heaviest], totals[heaviest]
     areas = totals * min(600 / totals[0], 10_000 / totals.sum())
@@ -173,15 +191,36 @@ def _by_object(atoms: NDArray[Any], weights: Floats) -> dict[Hashable, tuple[Any
 
 def _named(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[Any]:
     totals = _by_object(atoms, weights)
-    keys = sorted(totals, key=lambda key: -totals[key][1])[:MOST_NAMED]
-    rows, lengths = np.arange(len(keys)), np.array([totals[key][1] for key in keys])
+    most = int(np.clip(_canvas.room(ax)[1] / _canvas.LINE_HEIGHT, 1, MOST_NAMED))
+    keys = sorted(totals, key=lambda key: -totals[key][1])[:most]
+    rows = _rows(ax, [_canvas.name(totals[key][0], 30) for key in keys])
+    lengths = np.array([totals[key][1] for key in keys])
     bars = _canvas.boxes(ax, 0, lengths, rows - 0.4, rows + 0.4, color="C0", label=_label(lengths))
+    bars.set_gid(_NAMED)
+    bars.sticky_edges.x.append(0)
     handles: list[Any] = [bars]
     if isinstance(base, DirichletProcessSample):
         parent = _by_object(*_revealed(base))
         shares = [parent[key][1] if key in parent else np.nan for key in keys]
-        handles += ax.plot(shares, rows, "o", markersize=5, **_RINGS)
-    ax.autoscale_view()
-    ax.set(xlabel="weight", xlim=(0, None), ylim=(len(keys) - 0.4, -0.6))
-    ax.set_yticks(rows, [_canvas.name(totals[key][0], 30) for key in keys], **_canvas.LITERAL)
+        handles += ax.plot(shares, rows, "o", **_RINGS)
+    ax.margins(y=0.01)
+    ax.yaxis.set_inverted(True)
+    ax.set_xlabel("weight")
     return handles
+
+
+def _rows(ax: Axes, names: list[str]) -> NDArray[np.intp]:
+    """A row for each name. Axes that share their rows keep the names that they have."""
+    siblings = ax.get_shared_y_axes().get_siblings(ax)
+    is_named = any(bars.get_gid() == _NAMED for other in siblings for bars in other.collections)
+    labels = ax.yaxis.get_major_formatter().format_ticks(list(ax.get_yticks())) if is_named else []
+    rows: list[int] = []
+    for name in names:
+        # Two objects may print alike.
+        free = [i for i, label in enumerate(labels) if label == name and i not in rows]
+        rows.append(free[0] if free else len(labels))
+        if not free:
+            labels.append(name)
+    for other in siblings:
+        other.set_yticks(range(len(labels)), labels, **_canvas.LITERAL)
+    return np.array(rows)

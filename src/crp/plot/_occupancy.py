@@ -64,9 +64,11 @@ def occupancy(visits: Visits, ax: Axes | None = None) -> Axes:
     peak = max(int(customers.max()), 1)
     if peak > MOST_LINEAR_RATIO * max(int(tables.max()), 1):
         ax.set_yscale("symlog", linthresh=1, linscale=0.3)
-        ax.set(ylim=(0, peak**1.15), ylabel="number present (log scale)")
-    else:
-        ax.set_ylim(-0.01 * peak, 1.12 * peak)
+    is_log = ax.get_yscale() != "linear"
+    ax.set_ylabel("number present" + " (log scale)" * is_log)
+    # The marks need room above the peak.
+    ax.update_datalim([(end, 0), (end, peak**1.15 if is_log else 1.12 * peak)])
+    ax.margins(y=0.01)
     _canvas.count_ticks(ax.yaxis)
     _canvas.legend_above(ax, handles)
     return ax

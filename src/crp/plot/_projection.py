@@ -1,10 +1,11 @@
-"""The one or two directions along which a mixture's clusters are best seen."""
+"""Where a mixture's clusters are best seen: along which directions, and within what box."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crp import _checks
 from crp.plot import _canvas
@@ -12,6 +13,22 @@ from crp.plot._canvas import Floats
 
 # Beyond this many columns, two of them seldom show what the mixture saw.
 MOST_PLAIN_COLUMNS = 8
+
+FEWEST_ROWS = 3
+
+# The bulk is the largest clusters, with this share of the rows. Far is so many times its width.
+BULK, FAR = 0.9, 20
+
+
+def major(mixture: Any) -> NDArray[np.bool_]:
+    """Which clusters decide the view: not a row or two, nor a few that lie far from the bulk."""
+    means, spreads, weights = mixture.means_, mixture.covariances_, mixture.weights_
+    reach = 2.5 * np.sqrt(spreads.diagonal(axis1=1, axis2=2) if spreads.ndim == 3 else spreads)
+    is_bulk = weights.cumsum() - weights < BULK
+    low, high = (means - reach)[is_bulk].min(axis=0), (means + reach)[is_bulk].max(axis=0)
+    is_near = (abs(means - (low + high) / 2) <= FAR * (high - low)).all(axis=1)
+    is_major = is_near & (np.bincount(mixture.labels_, minlength=len(means)) >= FEWEST_ROWS)
+    return np.asarray(is_major | (not is_major.any()))
 
 
 def choose(mixture: Any, major: Any, columns: Any) -> tuple[Floats, list[str]]:
@@ -39,6 +56,25 @@ def choose(mixture: Any, major: Any, columns: Any) -> tuple[Floats, list[str]]:
     labels = [f"discriminant {i + 1} (from {d:,} columns)" for i in range(len(discriminants))]
     labels += [_canvas.name(names[i], 60) if names else f"column {i}" for i in picks]
     return directions.T, labels
+
+
+def view(
+    points: Floats, is_major: NDArray[np.bool_], means: Floats, covariances: Floats
+) -> tuple[Floats, Floats]:
+    """The corners of a box around the major clusters, and any other row that is near them."""
+    reach = 2.5 * np.sqrt(covariances.diagonal(axis1=1, axis2=2))
+    kept = np.concatenate([means - reach, means + reach, points[is_major]])
+    low, high = kept.min(axis=0), kept.max(axis=0)
+    strays = points[~is_major]
+    near = strays[((strays > 2 * low - high) & (strays < 2 * high - low)).all(axis=1)]
+    kept = np.vstack([low, high, near])
+    low, high = kept.min(axis=0), kept.max(axis=0)
+    is_flat = high - low <= 1e-12 * abs(high)
+    if len(points) > 1:
+        # The mixture gives a constant column a token width, which is nothing to zoom in on.
+        is_flat |= np.ptp(points, axis=0) == 0
+    margin = np.where(is_flat, 0.05 * abs(high) + 0.5, 0.04 * (high - low))
+    return low - margin, high + margin
 
 
 def _positions(columns: Any, names: list[str], d: int) -> list[int]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from crp import _checks, _core
+from crp import _checks
+from crp.laws._spectrum import as_sizes, count_distinct
 from crp.plot import _canvas
 from crp.restaurant import Restaurant
 
@@ -37,9 +39,7 @@ def tables(
     if log not in (None, True, False):
         raise TypeError(f"log must be True, False or None, not {_checks.shown(log)}")
     counts = _checked(sizes)
-    size, repeats = _core.aside(
-        len(counts), lambda: np.unique(counts[counts > 0], return_counts=True)
-    )
+    size, repeats = count_distinct(counts[counts > 0])
     size, repeats = size[::-1], repeats[::-1]
     ax = _canvas.axes(ax)
     ax.set(xlabel="table, by rank", ylabel="customers")
@@ -56,12 +56,13 @@ def tables(
         )
     label = f"{_canvas.counted(n_customers, 'customer')} at {_canvas.counted(n_tables, 'table')}"
     colour = f"C{len(ax.lines) + len(ax.collections)}"
-    if log or n_tables > MOST_BARS:
+    # Bars drawn over other bars would hide them, or look stacked.
+    if log or n_tables > MOST_BARS or ax.has_data():
         # Equal sizes lie on a level line, so the two ends of each run say everything.
         ranks = np.union1d(last - repeats + 1, last)
         heights = size[last.searchsorted(ranks)]
         dots = slice(int(ranks.searchsorted(10, "right")))
-        ax.plot(ranks, heights, "o-", markevery=dots, markersize=4, color=colour, label=label)
+        ax.plot(ranks, heights, "o-", markevery=dots, ms=4, color=colour, label=label, zorder=4)
     else:
         ranks, heights = np.arange(1, n_tables + 1), size.repeat(repeats)
         bars = _canvas.boxes(ax, ranks - 0.4, ranks + 0.4, 0, heights, color=colour, label=label)
@@ -78,7 +79,7 @@ def tables(
     _canvas.count_ticks(ax.xaxis)
     _canvas.count_ticks(ax.yaxis)
     # A curve that starts high leaves the lower left corner empty.
-    corner: Any = "lower left" if log and size[0] >= 100 else "best"
+    corner: Any = "lower left" if log and size[0] >= 100 and not ax.collections else "best"
     ax.legend(loc=corner, frameon=False, fontsize="small")
     return ax
 
@@ -86,11 +87,8 @@ def tables(
 def _checked(sizes: object) -> NDArray[np.int64]:
     if isinstance(sizes, Restaurant):
         return sizes.sizes
-    try:
-        counts = _checks.wholes("sizes", sizes, ndim=1)
-    except TypeError:
+    if isinstance(sizes, str) or not isinstance(sizes, Iterable):
         raise TypeError(
             f"sizes must be a Restaurant or the size of each table, not {_canvas.described(sizes)}"
-        ) from None
-    _checks.refuse_seating(sizes)
-    return counts
+        )
+    return as_sizes(sizes)

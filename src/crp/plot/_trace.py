@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 MOST_ROWS = 100
 MOST_LABELLED_ROWS = 20
 
-# Shares of the line: a narrower table merges with its like, and a wider one has room for text.
-NARROW, WIDE = 0.004, 0.045
+# A table with less than this share of the line merges with its like.
+NARROW = 0.004
 
 _MERGED = -1
 _HATCHING: dict[str, Any] = {"hatch": "////", "edgecolor": "0.45"}
@@ -48,14 +48,16 @@ def trace(steps: Step | Iterable[Step], ax: Axes | None = None) -> Axes:
     if not shown:
         return _canvas.nothing(ax, "no customers")
 
-    is_labelled = len(shown) <= MOST_LABELLED_ROWS
-    half = 0.3 if is_labelled else 0.5
+    width, height = _canvas.room(ax)
+    is_labelled = len(shown) <= min(MOST_LABELLED_ROWS, height / _canvas.LINE_HEIGHT)
+    half = 0.3 if is_labelled else stride / 2
     pieces = [_pieces(step) for step in shown]
-    rows = np.arange(len(shown))
-    row = rows.repeat([piece.shape[1] for piece in pieces])
+    rows = shown[0].customer + stride * np.arange(len(shown))
+    lengths = [piece.shape[1] for piece in pieces]
+    row = rows.repeat(lengths)
     left, right, number = np.concatenate(pieces, axis=1)
     table = number.astype(int)
-    won = table == np.array([0 if step.opened else step.table for step in shown])[row]
+    won = table == np.repeat([0 if step.opened else step.table for step in shown], lengths)
 
     fills = _canvas.colours(table - 1)
     fills[table <= 0, :3] = 0.65
@@ -79,20 +81,28 @@ def trace(steps: Step | Iterable[Step], ax: Axes | None = None) -> Axes:
         label="roll",
     )
 
-    ax.set(xlim=(0, 1), ylim=(len(shown) - 0.5, -0.6))
-    ticks = rows if is_labelled else rows[9::10]
-    ax.set_yticks(ticks, [f"{shown[i].customer:,}" for i in ticks])
+    ax.set_xlim(0, 1)
+    ax.update_datalim([(0, rows[0] - 0.6 * stride), (0, rows[-1] + 0.5 * stride)])
+    ax.margins(y=0)
+    ax.yaxis.set_inverted(True)
+    if rows.tolist() == [step.customer for step in shown]:
+        _canvas.count_ticks(ax.yaxis, MOST_LABELLED_ROWS + 1 if is_labelled else "auto")
+    else:
+        some = slice(None, None, 1 if is_labelled else 10)
+        ax.set_yticks(rows[some], [f"{step.customer:,}" for step in shown[some]])
     if is_labelled:
         for i in np.flatnonzero(table > 0).tolist():
-            if right[i] - left[i] > WIDE * max(len(str(table[i])) / 2, 1):
+            if (right[i] - left[i]) * width > _canvas.DIGIT_WIDTH * len(str(table[i])) + 1:
                 middle = (left[i] + right[i]) / 2
                 ax.text(middle, row[i] + 0.04, str(table[i]), ha="center", va="center", size=8)
-        for i, step in enumerate(shown):
+        for y, step in zip(rows.tolist(), shown, strict=True):
             outcome = f"{'opens' if step.opened else 'joins'} {step.table}"
             weight = "bold" if step.opened else "normal"
-            ax.text(1.015, i, outcome, va="center", size="small", weight=weight)
+            ax.text(1.015, y, outcome, va="center", size="small", weight=weight)
 
-    handles = [rolls, Patch(facecolor="none", label="notional table: a new one", **hatching)]
+    handles: list[Any] = [rolls]
+    if 0 in table:
+        handles.append(Patch(facecolor="none", label="notional table: a new one", **hatching))
     if _MERGED in table:
         handles.append(Patch(color="0.65", alpha=0.35, linewidth=0, label="many narrow tables"))
     _canvas.legend_above(ax, handles)
