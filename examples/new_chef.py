@@ -26,6 +26,7 @@ chefs = {
 orders = {name: chef.sample(2000).tolist() for name, chef in chefs.items()}
 
 figure, axes = plt.subplots(1, 3, figsize=(11, 4), layout="constrained")
+axes[2].sharex(axes[1])
 for (name, dishes), ax, colour in zip(orders.items(), axes[1:], ["C2", "C4"], strict=True):
     first_orders = [dishes.index(dish) + 1 for dish in Counter(dishes)]
     menu = np.searchsorted(first_orders, np.arange(len(dishes) + 1), side="right")
@@ -38,5 +39,6 @@ for (name, dishes), ax, colour in zip(orders.items(), axes[1:], ["C2", "C4"], st
 shared = set(orders["harbour"]) & set(orders["hill"])
 print(f"{len(shared)} dishes are on both menus")
 axes[0].set(xlabel="orders", ylabel="dishes on the menu")
+axes[0].locator_params(integer=True, steps=[1, 2, 5])
 axes[0].legend(frameon=False)
 plt.show()
