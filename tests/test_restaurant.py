@@ -234,3 +234,8 @@ def test_the_customer_limit_holds_for_every_way_in():
         with pytest.raises(ValueError, match="limit of 2\\^53"):
             act()
     assert r.n_customers == 2**53
+
+
+def test_a_seating_is_not_taken_for_sizes():
+    with pytest.raises(ValueError, match="bincount"):
+        crp.Restaurant.from_sizes(crp.Restaurant(rng=0).seat(50))

@@ -130,7 +130,7 @@ def refuse_seating(sizes: Any) -> None:
     if seats and np.diff(highest).max() == 1:
         raise ValueError(
             "sizes looks like the table of each customer, from seat or partition: pass "
-            "np.bincount(labels), or labels= in fit, or sizes.astype(int) if these really are sizes"
+            "np.bincount(labels)[1:], or labels= in fit, or sizes.astype(int) if they are sizes"
         )
 
 

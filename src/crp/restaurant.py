@@ -90,6 +90,7 @@ class Restaurant:
         """
         process = _core.process(concentration, discount)
         seated = _checks.wholes("sizes", sizes, 1, _floor.UNLIMITED, ndim=1)
+        _checks.refuse_seating(sizes)
         restaurant = cls.__new__(cls)
         restaurant._own(_floor.build(process, max_tables, capacity, rng, seated))
         return restaurant

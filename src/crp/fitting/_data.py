@@ -13,7 +13,6 @@ from crp import _checks, _core
 from crp.laws import _spectrum
 from crp.laws._formulas import MOST_CUSTOMERS
 from crp.laws._spectrum import Spectrum
-from crp.restaurant import Restaurant
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -31,8 +30,6 @@ def read(sizes: object, labels: object, spectrum: object) -> Spectrum:
             "pass exactly one of sizes (a count for each table), labels= (a label for each "
             "customer) and spectrum= ({size: how many tables})"
         )
-    if isinstance(sizes, Restaurant) or isinstance(labels, Restaurant):
-        raise TypeError("fit takes counts, not a Restaurant: pass its .sizes")
     if spectrum is not None:
         found = _from_mapping(spectrum)
     elif labels is not None:
@@ -73,6 +70,7 @@ def _from_mapping(spectrum: Any) -> Spectrum:
 
 
 def _count_labels(labels: Any) -> NDArray[np.int64]:
+    _spectrum.refuse_restaurant("labels", labels)
     if isinstance(labels, (str, bytes, Mapping, Set)) or not isinstance(labels, Iterable):
         raise TypeError(
             f"labels must be a sequence with a label for each customer, not {_checks.shown(labels)}"

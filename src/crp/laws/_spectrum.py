@@ -9,6 +9,7 @@ import numpy as np
 
 from crp import _checks, _core
 from crp.laws._formulas import MOST_CUSTOMERS, customers
+from crp.restaurant import Restaurant
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -47,9 +48,16 @@ def as_counts(name: str, values: Any, advice: str = "") -> NDArray[np.int64]:
 
 def as_sizes(sizes: object, advice: str = "") -> NDArray[np.int64]:
     """`as_counts` for an argument that holds the size of each table."""
+    refuse_restaurant("sizes", sizes)
     counts = as_counts("sizes", sizes, advice)
     _checks.refuse_seating(sizes)
     return counts
+
+
+def refuse_restaurant(name: str, values: object) -> None:
+    """It is iterable, so it would pass for a sequence of tables."""
+    if isinstance(values, Restaurant):
+        raise TypeError(f"{name} must not be a Restaurant: pass its .sizes as the sizes")
 
 
 def _check_flat(name: str, shape: tuple[int, ...]) -> None:
