@@ -43,6 +43,17 @@ def test_a_long_sample_is_an_unsurprising_seating(c, d):
     assert H.weights.sum() + H.remaining == pytest.approx(1)
 
 
+@pytest.mark.parametrize(("c", "d"), [(3000, 0), (3000, 0.3)])
+@pytest.mark.parametrize("reveal", [lambda H: H.extend(0.8), lambda H: H.sample(10_000)])
+def test_many_sticks_revealed_at_once_have_a_beta_break_each(c, d, reveal):
+    H = fresh(concentration=c, discount=d, rng=9)
+    reveal(H)
+    breaks = H.weights / (H.remaining + H.weights[::-1].cumsum()[::-1])
+    later = c + d * np.arange(1, len(breaks) + 1)
+    assert stats.kstest(stats.beta.cdf(breaks, 1 - d, later), "uniform").pvalue > LEVEL
+    assert np.diff(np.sort(np.log(breaks))).min() > 1e-11  # None is used twice.
+
+
 def test_values_have_the_revealed_weights_even_where_many_share_a_cell():
     H = fresh(concentration=300, rng=3)
     H.extend(1 - 1e-13)

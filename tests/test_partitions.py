@@ -77,6 +77,18 @@ def test_one_long_seating_is_unsurprising(n, c, d, frozen):
     assert surprises(tables, c, d).max() < Z_LIMIT
 
 
+@pytest.mark.parametrize(("c", "d"), [(1, 0.5), (10, 0.8)])
+def test_early_singletons_go_on_to_their_share(c, d):
+    """Their weight is the one that the discount changes most, on either side of the freezing."""
+    rows = crp.partition(20_000, concentration=c, discount=d, size=1000, rng=9)
+    for seen in (128, 512, 2048):
+        surpluses = []
+        for row in rows:
+            alone = np.bincount(row[:seen], minlength=row.max() + 1) == 1
+            surpluses.append(alone[row[seen:]].mean() - alone.sum() * (1 - d) / (seen + c))
+        assert abs(z_of_mean(surpluses, 0)) < Z_LIMIT
+
+
 def test_a_slightly_wrong_long_seating_is_surprising():
     assert surprises(crp.partition(BLOCK, discount=0.72, rng=3), 1, 0.7).max() > Z_LIMIT
 

@@ -64,15 +64,9 @@ def p_value(full, moves, sampled, scored):
 
 
 @repetitive
+@pytest.mark.parametrize("moves", MOVES)
 @pytest.mark.parametrize(
-    ("full", "process", "moves"),
-    [
-        (True, (1.3, 0), "both"),
-        (False, (0.4, 0.35), "gibbs"),
-        (False, (0.4, 0.35), "split-merge"),
-        (True, (1.5, -0.5), "gibbs"),
-        (True, (1.5, -0.5), "split-merge"),
-    ],
+    ("full", "process"), [(True, (1.3, 0)), (False, (0.4, 0.35)), (True, (1.5, -0.5))]
 )
 def test_six_rows_follow_the_enumerated_posterior(full, process, moves):
     assert p_value(full, moves, process, process) > 1e-3

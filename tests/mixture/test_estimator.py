@@ -220,7 +220,7 @@ def test_before_a_fit():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(60))
 def test_extreme_input_gives_finite_results(seed):
     rng = np.random.default_rng(seed)
     n, d = rng.choice([1, 2, 3, 7, 40]), rng.choice([1, 2, 5, 12])

@@ -35,7 +35,7 @@ def test_three_kinds_in_public_data(name, least):
 
 
 @repetitive
-@pytest.mark.parametrize("d", [1, 2, 8, 48])
+@pytest.mark.parametrize("d", [1, 2, 3, 8, 24, 48])
 @pytest.mark.parametrize("kind", ["full", "diag"])
 def test_one_blob_is_one_cluster(d, kind):
     rng = np.random.default_rng(d)
