@@ -32,15 +32,17 @@ class Sweep:
         against_plain, growth = [], []
         for c, d in grid:
             process = f", ({c:g}, {d:g})" if len(grid) > 1 else ""
-            times = []
+            times, plain_times = [], []
             for n in sizes:
                 ours, *plain = race(*make(n, c, d), rounds=self.rounds)
                 times.append(ours)
                 if plain:
+                    plain_times.append(min(plain))
                     where = f"{duration(ours)} against {duration(min(plain))}, n = {n:,}{process}"
                     against_plain.append((ours / (min(plain) + ALLOWANCE), where))
             steps = (f"{duration(time)} at {n:,}" for time, n in zip(times, sizes, strict=True))
-            growth.append((times[2] / times[1], ", ".join(steps) + process))
+            theirs = f"; the plain way: {plain_times[2] / plain_times[1]:.3g}" if plain else ""
+            growth.append((times[2] / times[1], ", ".join(steps) + process + theirs))
         if against_plain:
             ratio, where = max(against_plain)
             report.at_most(f"{name}: times as long", ratio, 1, where)

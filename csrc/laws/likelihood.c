@@ -166,7 +166,7 @@ double crp_likelihood_information(double customers, double tables, double weight
            sum_inverse_squares(customers - 1, weight + (1 - discount), 1);
 }
 
-/* The sum over the tables of crp_rising_rate(CRP_ALONE, 1 - discount, gap, size - 1). */
+/* The sum over the tables of crp_rising_rate for (1 - discount, gap, size - 1). */
 static double sum_rates(const int64_t *sizes, const int64_t *counts, int64_t length,
                         double discount, double gap) {
     crp_memo memo = {0};

@@ -18,10 +18,10 @@ static double log_constant(const crp_prior *prior, double size, int width) {
            prior->columns / 2.0 * (size * log(PI) + log1p(size / prior->mean_rows));
 }
 
-static double recall(crp_memo *memo, double (*term)(const crp_prior *, double, int),
+static double recall(crp_size_term *memo, double (*term)(const crp_prior *, double, int),
                      const crp_model *model, double size) {
     if (memo->key != size + 1)
-        *memo = (crp_memo){size + 1, term(&model->prior, size, model->layout.width)};
+        *memo = (crp_size_term){size + 1, term(&model->prior, size, model->layout.width)};
     return memo->value;
 }
 

@@ -18,14 +18,14 @@ typedef struct {
  * factor, so it is kept while the breadth and the shared numbers change. */
 typedef struct {
     double key, value; /* the key is the size plus 1, and 0 at first */
-} crp_memo;
+} crp_size_term;
 
 /* The head of a Gaussian cluster's cache. A member's curve leaves that row out of the cluster,
  * so that a row which stays where it is costs no update. */
 typedef struct {
     double log_determinant; /* of the posterior's scale */
     crp_curve stranger, member;
-    crp_memo stranger_peak, member_peak, constant;
+    crp_size_term stranger_peak, member_peak, constant;
 } crp_student;
 
 #define CRP_STUDENT_DOUBLES (sizeof(crp_student) / sizeof(double))

@@ -127,11 +127,13 @@ def owned(ctype: str, free: Callable[[CData], None]) -> CData:
     return ffi.gc(ffi.new(f"{ctype} *"), free)
 
 
-def process(concentration: object, discount: object) -> CData:
-    """A checked ``crp_process *``."""
+def process(
+    concentration: object, discount: object, init: Callable[..., int] = lib.crp_process_init
+) -> CData:
+    """A ``crp_process *``, checked by `init`."""
     checked = ffi.new("crp_process *")
     call(
-        lib.crp_process_init,
+        init,
         checked,
         _checks.real("concentration", concentration),
         _checks.real("discount", discount),

@@ -46,10 +46,7 @@ def numbers(name: str, values: object) -> NDArray[np.float64]:
 
 def process(concentration: object, discount: object) -> _core.CData:
     """A ``crp_process *`` that the laws can take."""
-    checked = ffi.new("crp_process *")
-    pair = _checks.real("concentration", concentration), _checks.real("discount", discount)
-    _core.call(lib.crp_law_process, checked, *pair)
-    return checked
+    return _core.process(concentration, discount, lib.crp_law_process)
 
 
 def broadcast_shape(each: int = 1, /, **arrays: NDArray[Any]) -> tuple[int, ...]:

@@ -20,10 +20,14 @@ FEWEST_ROWS = 3
 BULK, FAR = 0.9, 20
 
 
+def _reach(spreads: Floats) -> Floats:
+    """How far each cluster extends from its mean, by its covariance or the diagonal of that."""
+    return 2.5 * np.sqrt(spreads.diagonal(axis1=1, axis2=2) if spreads.ndim == 3 else spreads)
+
+
 def major(mixture: Any) -> NDArray[np.bool_]:
     """Which clusters decide the view: not a row or two, nor a few that lie far from the bulk."""
-    means, spreads, weights = mixture.means_, mixture.covariances_, mixture.weights_
-    reach = 2.5 * np.sqrt(spreads.diagonal(axis1=1, axis2=2) if spreads.ndim == 3 else spreads)
+    means, reach, weights = mixture.means_, _reach(mixture.covariances_), mixture.weights_
     is_bulk = weights.cumsum() - weights < BULK
     low, high = (means - reach)[is_bulk].min(axis=0), (means + reach)[is_bulk].max(axis=0)
     is_near = (abs(means - (low + high) / 2) <= FAR * (high - low)).all(axis=1)
@@ -62,7 +66,7 @@ def view(
     points: Floats, is_major: NDArray[np.bool_], means: Floats, covariances: Floats
 ) -> tuple[Floats, Floats]:
     """The corners of a box around the major clusters, and any other row that is near them."""
-    reach = 2.5 * np.sqrt(covariances.diagonal(axis1=1, axis2=2))
+    reach = _reach(covariances)
     kept = np.concatenate([means - reach, means + reach, points[is_major]])
     low, high = kept.min(axis=0), kept.max(axis=0)
     strays = points[~is_major]
