@@ -1,5 +1,6 @@
 """The cffi builder. ``python build.py`` compiles the extension in place, under src/crp."""
 
+import graphlib
 import os
 import re
 import runpy
@@ -23,13 +24,27 @@ def files(*patterns: str) -> list[str]:
 
 def binary_sources() -> list[str]:
     """The core and the command line. The other folders need NumPy's samplers."""
-    return files("*.c", "cli/*.c")
+    return files("base/*.c", "restaurant/*.c", "cli/*.c")
+
+
+def python_headers() -> list[Path]:
+    """The headers that declare something for Python, each after those that it includes."""
+    texts = {header: header.read_text() for header in sorted(CORE.glob("*/*.h"))}
+    includes = {
+        header: [
+            (CORE if "/" in name else header.parent) / name
+            for name in re.findall(r'#include "(.+)"', text)
+        ]
+        for header, text in texts.items()
+    }
+    ordered = graphlib.TopologicalSorter(includes).static_order()
+    return [header for header in ordered if "/* python: begin */" in texts[header]]
 
 
 def declarations() -> str:
-    """What Python may call: the marked regions of the headers that extension.h lists."""
-    headers = re.findall(r'#include "(.+)"', (CORE / "extension.h").read_text())
-    text = "".join((CORE / header).read_text() for header in headers)
+    """What Python may call: whatever the headers hold between "python: begin" and "python: end"
+    comments, less the struct fields between "python: skip" and "python: resume"."""
+    text = "".join(header.read_text() for header in python_headers())
     text = re.sub(r"/\* python: skip \*/.*?/\* python: resume \*/", "...;", text, flags=re.DOTALL)
     return "".join(re.findall(r"/\* python: begin \*/(.*?)/\* python: end \*/", text, re.DOTALL))
 
@@ -44,7 +59,7 @@ def builder():
     ffi.cdef(declarations())
     ffi.set_source(
         "crp._native",
-        '#include "extension.h"',
+        "".join(f'#include "{h.relative_to(CORE).as_posix()}"\n' for h in python_headers()),
         sources=[source for source in files("**/*.c") if source not in programs],
         depends=files("**/*.h"),
         include_dirs=["csrc", numpy.get_include()],

@@ -40,7 +40,7 @@ class BuildBinary(Command):
 
 
 setup(
-    version=re.search(r'CRP_VERSION "(.+)"', Path("csrc/version.h").read_text())[1],
+    version=re.search(r'CRP_VERSION "(.+)"', Path("csrc/base/version.h").read_text())[1],
     cffi_modules=["build.py:builder"],
     scripts=["csrc/cli/main.c"],  # Any entry makes setuptools run build_scripts.
     cmdclass={"build_scripts": BuildBinary},

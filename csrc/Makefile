@@ -6,7 +6,7 @@ REQUIRED = -std=c11 -ffp-contract=off -I.
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow
 BINARY ?= crp
 
-$(BINARY): $(wildcard *.c cli/*.c *.h cli/*.h)
+$(BINARY): $(wildcard base/*.[ch] restaurant/*.[ch] cli/*.[ch])
 	$(CC) $(REQUIRED) $(WARNINGS) $(CFLAGS) $(filter %.c,$^) -o $@ $(LDFLAGS) -lm
 
 clean:

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "sticks.h"
-#include "variates.h"
+#include "math/variates.h"
 
 enum { STEPS_BETWEEN_PAUSES = 1 << 16 };
 

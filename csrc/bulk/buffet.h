@@ -6,8 +6,8 @@
 #ifndef CRP_BUFFET_H
 #define CRP_BUFFET_H
 
-#include "process.h"
-#include "twister.h"
+#include "base/process.h"
+#include "base/twister.h"
 
 /* python: begin */
 typedef struct {

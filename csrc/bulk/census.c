@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "grow.h"
+#include "base/grow.h"
 #include "sticks.h"
-#include "variates.h"
+#include "math/variates.h"
 
 /* Work is counted in customers seated one by one. */
 enum { TABLE_WORK = 48, WORK_BETWEEN_PAUSES = 1 << 22 };

@@ -3,8 +3,8 @@
 #ifndef CRP_COPIER_H
 #define CRP_COPIER_H
 
-#include "process.h"
-#include "twister.h"
+#include "base/process.h"
+#include "base/twister.h"
 
 #define CRP_MARK INT32_MIN
 

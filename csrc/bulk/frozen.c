@@ -1,6 +1,6 @@
 #include "frozen.h"
 
-#include "grow.h"
+#include "base/grow.h"
 
 enum { PARTY = 2 * CRP_TWISTER_WORDS, GROUP = 32 };
 

@@ -6,7 +6,7 @@
 #ifndef CRP_FROZEN_H
 #define CRP_FROZEN_H
 
-#include "twister.h"
+#include "base/twister.h"
 
 enum { CRP_FROZEN_MOST_TABLES = INT16_MAX, CRP_FROZEN_MOST_CELLS = 1 << 16 };
 

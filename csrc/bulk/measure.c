@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "grow.h"
+#include "base/grow.h"
 #include "sticks.h"
 
 enum { STICKS_BETWEEN_PAUSES = 1 << 17, FIRST_BLOCK = 64 };

@@ -4,7 +4,7 @@
 #define CRP_MEASURE_H
 
 #include "frozen.h"
-#include "process.h"
+#include "base/process.h"
 
 /* python: begin */
 #define CRP_MOST_STICKS 100000000

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "grow.h"
-#include "variates.h"
+#include "base/grow.h"
+#include "math/variates.h"
 
 enum { SHORT_ROW = 120, SHORTEST_HEAD = 128, LONGEST_HEAD = 1 << 20, CACHED = 1 << 22 };
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "variates.h"
+#include "math/variates.h"
 
 /* A gamma variate is the result times exp(-decay). Below shape 1 the product could underflow, so
  * the factor is kept apart: Gamma(shape) = Gamma(shape + 1) * exp(-E / shape). For a small shape

@@ -2,9 +2,9 @@
 #ifndef CRP_STICKS_H
 #define CRP_STICKS_H
 
-#include "decay.h"
-#include "process.h"
-#include "twister.h"
+#include "math/decay.h"
+#include "base/process.h"
+#include "base/twister.h"
 
 /* Beta(1 - discount, later), where `later` is the weight of all the later sticks. */
 crp_break crp_stick_break(crp_twister *twister, double discount, double later);

@@ -9,9 +9,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "grow.h"
+#include "base/grow.h"
 #include "print.h"
-#include "version.h"
+#include "base/version.h"
 
 enum { EXIT_WRONG_INPUT = 2 };
 

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "restaurant.h"
+#include "restaurant/restaurant.h"
 
 static crp_status read_config(crp_options *options, const char *path, crp_error *error) {
     FILE *file = fopen(path, "rb");

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "status.h"
+#include "base/status.h"
 
 typedef struct {
     int64_t customers, seed; /* -1 if not given */

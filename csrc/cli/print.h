@@ -3,7 +3,7 @@
 #define CRP_PRINT_H
 
 #include "options.h"
-#include "restaurant.h"
+#include "restaurant/restaurant.h"
 
 /* The most customers in one call of crp_print_rows. */
 enum { CRP_MOST_ROWS = 8 * CRP_PARTY };

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "restaurant.h"
+#include "restaurant/restaurant.h"
 
 bool crp_same_word(const char *text, const char *word) {
     for (; *text && *word; text++, word++)

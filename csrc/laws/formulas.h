@@ -2,8 +2,8 @@
 #ifndef CRP_LAWS_FORMULAS_H
 #define CRP_LAWS_FORMULAS_H
 
-#include "../cpu.h"
-#include "../process.h"
+#include "base/cpu.h"
+#include "base/process.h"
 #include "lanes.h"
 
 /* python: begin */

@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "../cpu.h"
+#include "base/cpu.h"
 
 typedef enum {
     CRP_ALONE,      /* no lane: one value, whatever its range */

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-#include "../cpu.h"
-#include "../process.h"
+#include "base/cpu.h"
+#include "base/process.h"
 
 /* python: begin */
 /* Between calls, the chance of k tables is in proportion to values[k] * 2^exponents[k]. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../bulk/variates.h"
+#include "math/variates.h"
 #include "split.h"
 
 /* Makes sure that the tables below `end` exist. */

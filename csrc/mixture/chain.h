@@ -3,7 +3,7 @@
 #ifndef CRP_MIXTURE_CHAIN_H
 #define CRP_MIXTURE_CHAIN_H
 
-#include "../process.h"
+#include "base/process.h"
 #include "model.h"
 
 /* python: begin */

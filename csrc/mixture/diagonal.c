@@ -2,7 +2,7 @@
  *     statistics: each column's mean, then its sum of squares about that
  *     cache:      a crp_student, the posterior's centres, and the reciprocals of its scales
  *     shared:     the prior's scale for each column */
-#include "../bulk/variates.h"
+#include "math/variates.h"
 #include "student.h"
 
 static crp_layout layout(size_t d) {

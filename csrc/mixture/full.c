@@ -2,7 +2,7 @@
  *     statistics: the mean, and the scatter matrix about it
  *     cache:      a crp_student, the posterior's centre, and its scale matrix, factored
  *     shared:     the prior's scale matrix */
-#include "matrix.h"
+#include "math/matrix.h"
 #include "student.h"
 
 static crp_layout layout(size_t d) {

@@ -7,8 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "../status.h"
-#include "../twister.h"
+#include "base/status.h"
+#include "base/twister.h"
 
 /* python: begin */
 typedef enum { CRP_FULL_GAUSSIAN, CRP_DIAGONAL_GAUSSIAN } crp_family_name;

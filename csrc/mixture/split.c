@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "../bulk/variates.h"
+#include "math/variates.h"
 
 static void swap_clusters(crp_cluster **one, crp_cluster **other) {
     crp_cluster *kept = *one;

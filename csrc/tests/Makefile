@@ -11,8 +11,8 @@ FLAGS = -std=c11 -O1 -g -ffp-contract=off -I.. -Wall -Wextra -Wpedantic -Wshadow
 	-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 WRAP = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
 
-HEADERS = $(wildcard ../*.h ../*/*.h)
-CORE = $(filter-out ../cli/% ../tests/%,$(wildcard ../*.c ../*/*.c))
+HEADERS = $(wildcard ../*/*.h)
+CORE = $(filter-out ../cli/% ../tests/%,$(wildcard ../*/*.c))
 OBJECTS = $(CORE:../%.c=$(OUT)/%.o)
 TESTS = $(patsubst %.c,$(OUT)/%,$(wildcard test_*.c))
 
@@ -32,7 +32,7 @@ $(OUT)/%.o: ../%.c $(HEADERS)
 $(OUT)/test_%: test_%.c $(OBJECTS) $(HEADERS)
 	$(CC) $(FLAGS) $< $(OBJECTS) $(NPYRANDOM) $(WRAP) -lm -o $@
 
-$(OUT)/fuzz_options: fuzz_options.c ../cli/options.c ../cli/config.c ../cli/values.c ../status.c $(HEADERS)
+$(OUT)/fuzz_options: fuzz_options.c ../cli/options.c ../cli/config.c ../cli/values.c ../base/status.c $(HEADERS)
 	@mkdir -p $(@D)
 	clang $(FLAGS) -fsanitize=fuzzer $(filter %.c,$^) -lm -o $@
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/options.h"
-#include "restaurant.h"
+#include "restaurant/restaurant.h"
 
 /* Either the values are in range, or there is a message. */
 static void judge(crp_status status, const crp_options *options, const crp_error *error) {

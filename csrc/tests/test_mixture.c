@@ -5,7 +5,7 @@
 #include "check.h"
 #include "mixture/search.h"
 #include "mixture/student.h"
-#include "bulk/variates.h"
+#include "math/variates.h"
 
 enum { ROWS = 150, COLUMNS = 3 };
 

@@ -3,7 +3,7 @@
 #ifndef CRP_VARIATES_H
 #define CRP_VARIATES_H
 
-#include "twister.h"
+#include "base/twister.h"
 
 double crp_draw_exponential(crp_twister *twister);
 double crp_draw_normal(crp_twister *twister);

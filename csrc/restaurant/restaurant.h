@@ -6,8 +6,8 @@
 #include <stdbool.h>
 
 #include "line.h"
-#include "process.h"
-#include "twister.h"
+#include "base/process.h"
+#include "base/twister.h"
 #include "vacancies.h"
 
 /* python: begin */

@@ -1,7 +1,7 @@
 #include "matrix.h"
 
-#include "../bulk/variates.h"
-#include "student.h"
+#include "variates.h"
+#include "mixture/student.h"
 
 CRP_INLINE void factor_body(double *matrix, size_t n, crp_log_product *determinant) {
     for (size_t i = 0; i < n; i++) {

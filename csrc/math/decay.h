@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "cpu.h"
+#include "base/cpu.h"
 
 /* The two parts of a whole. Each is accurate, where 1 minus the other would round to 0. */
 typedef struct {

@@ -12,8 +12,8 @@
 
 #include <stdint.h>
 
-#include "cpu.h"
-#include "status.h"
+#include "base/cpu.h"
+#include "base/status.h"
 
 enum { CRP_FAN_BITS = 4, CRP_FAN = 1 << CRP_FAN_BITS, CRP_LEVELS = 8 };
 

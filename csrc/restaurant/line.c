@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "grow.h"
+#include "base/grow.h"
 
 /* The bytes of a level in a line with room for `tables`. */
 static size_t level_bytes(int64_t tables, int level) {

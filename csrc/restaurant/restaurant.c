@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "grow.h"
+#include "base/grow.h"
 
 enum { CLEARED_AHEAD = 1024 };
 

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "decay.h"
+#include "math/decay.h"
 
 static double weight(const crp_restaurant *restaurant, crp_scale scale, int64_t table) {
     if (table > restaurant->highest)

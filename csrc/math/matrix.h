@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "../twister.h"
+#include "base/twister.h"
 
 /* The inner loop of everything here. Unlike a dot product it vectorises without reordering a sum,
  * so all paths give the same bits. */
