@@ -1,23 +1,26 @@
-"""``python -m benchmarks [GROUP ...]`` prints each measured figure beside its target."""
+"""``python -m benchmarks [GROUP ...]`` prints each measured figure beside its target.
+
+A group is any module of this folder that defines ``run(report)``.
+"""
 
 import argparse
 import importlib
 import os
-
-from benchmarks.harness import Report
-
-# Each names a module here that has a function run(report).
-GROUPS = ["seating", "caps", "sticks", "laws", "fitting", "mixture", "wide", "extras"]
+from pathlib import Path
 
 
 def main() -> None:
+    modules = sorted(Path(__file__).parent.glob("*.py"))
+    known = [path.stem for path in modules if "\ndef run(report" in path.read_text("utf-8")]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}")
-    groups = parser.parse_args().groups or GROUPS
-    if unknown := set(groups) - set(GROUPS):
-        parser.error(f"unknown group {unknown.pop()}: choose from {', '.join(GROUPS)}")
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(known)}")
+    groups = parser.parse_args().groups or known
+    if unknown := set(groups) - set(known):
+        parser.error(f"unknown group {unknown.pop()}: choose from {', '.join(known)}")
     # Set before NumPy loads: every comparison is on one thread unless it says otherwise.
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    from benchmarks.harness import Report
+
     report = Report()
     for group in groups:
         importlib.import_module(f"benchmarks.{group}").run(report)

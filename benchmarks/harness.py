@@ -1,5 +1,6 @@
 """Interleaved timing, and a report of each figure beside its target."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -9,20 +10,27 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-BINARY = Path(sysconfig.get_path("scripts"), "crp")
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+BINARY = Path(os.environ.get("CRP_BINARY") or Path(sysconfig.get_path("scripts"), "crp"))
 
 # Shorter stretches are lost in the clock's own cost and in scheduling noise.
 SHORTEST_STRETCH = 0.01
+
+#: On a busy machine, CRP_CLOCK=cpu times this process's CPU instead of the wall.
+clock = time.process_time if os.environ.get("CRP_CLOCK") == "cpu" else time.perf_counter
 
 # What a call may cost beyond the plain way, which checks nothing.
 ALLOWANCE = 10e-6
 
 
 def _stretch(job: Callable[[], object], calls: int) -> float:
-    start = time.perf_counter()
+    start = clock()
     for _ in range(calls):
         job()
-    return (time.perf_counter() - start) / calls
+    return (clock() - start) / calls
 
 
 def race(*jobs: Callable[[], object], rounds: int = 9, warm: bool = True) -> list[float]:
@@ -38,6 +46,40 @@ def race(*jobs: Callable[[], object], rounds: int = 9, warm: bool = True) -> lis
                 calls[i] *= 4
     times = [[_stretch(*pair) for pair in zip(jobs, calls, strict=True)] for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
+class Disagreement(AssertionError):
+    """The two sides of a race do different jobs, so their ratio would mean nothing."""
+
+
+def same_answer(
+    case: str, ours: ArrayLike, baseline: ArrayLike, rtol: float = 1e-9, atol: float = 0
+) -> None:
+    """Stop unless both sides give the same numbers, in the same shape."""
+    try:
+        np.testing.assert_allclose(
+            np.asarray(ours, float), np.asarray(baseline, float), rtol, atol, strict=True
+        )
+    except AssertionError as error:
+        raise Disagreement(f"{case}: the two sides give different answers{error}") from None
+
+
+def same_law(
+    case: str, ours: Callable[[], ArrayLike], baseline: Callable[[], ArrayLike], draws: int = 200
+) -> None:
+    """Stop unless two samplers' statistics have the same distribution.
+
+    Each side is called `draws` times, and returns a fresh draw's statistic, or several of them.
+    Samplers of one law fail each Kolmogorov-Smirnov test at most once in a million runs, and it
+    takes 15 draws for any to fail.
+    """
+    sides = [np.array([np.ravel(side()) for _ in range(draws)], float) for side in (ours, baseline)]
+    for i, (a, b) in enumerate(zip(sides[0].T, sides[1].T, strict=True)):
+        if not stats.ks_2samp(a, b).pvalue > 1e-6:
+            raise Disagreement(
+                f"{case}: the two sides follow different laws: statistic {i} is "
+                f"{a.mean():.6g} ± {a.std():.3g} against {b.mean():.6g} ± {b.std():.3g}"
+            )
 
 
 def peak_memory(setup: str, job: str) -> int:
@@ -74,6 +116,10 @@ class Report:
         self.missed += not met
         shown = f"{figure:,.0f}" if figure >= 999.5 else f"{figure:.3g}"
         print(f"| {case} | {shown} | {target}{'' if met else ' MISSED'} | {detail} |", flush=True)
+
+    def figure(self, case: str, figure: float, detail: str = "") -> None:
+        """A figure that has no target."""
+        self._row(case, figure, "", True, detail)
 
     def at_least(self, case: str, figure: float, target: float, detail: str = "") -> None:
         self._row(case, figure, f"≥ {target:g}", figure >= target, detail)
