@@ -2,8 +2,10 @@
 
 #include "grow.h"
 
+#ifdef __linux__
 #include <sys/mman.h>
 #include <unistd.h>
+#endif
 
 void *crp_reallocate(void *block, size_t bytes) {
     block = realloc(block, bytes);

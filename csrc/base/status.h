@@ -17,9 +17,17 @@ typedef struct {
 } crp_error;
 /* python: end */
 
+/* MinGW has two printfs, and its <stdio.h> says which one is in use. */
+#ifdef __MINGW32__
+#include <stdio.h>
+#define CRP_PRINTF __MINGW_PRINTF_FORMAT
+#else
+#define CRP_PRINTF printf
+#endif
+
 /* Writes the message and returns the status. */
 crp_status crp_fail(crp_error *error, crp_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4), cold));
+    __attribute__((format(CRP_PRINTF, 3, 4), cold));
 
 /* Passes any status but CRP_OK on to the caller. */
 #define CRP_TRY(call)                                                                              \

@@ -1,17 +1,14 @@
 /* The standalone binary: it parses, seats with the library's own restaurant, and prints. */
-#define _POSIX_C_SOURCE 200809L
+#include "system.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "base/grow.h"
-#include "print.h"
 #include "base/version.h"
+#include "print.h"
 
 enum { EXIT_WRONG_INPUT = 2 };
 
@@ -33,14 +30,6 @@ static const char HELP[] =
     "  --help, --version\n"
     "\n"
     "Exit status: 0; 1 for a full restaurant or a failed write; 2 for wrong input.\n";
-
-/* The process number tells apart runs that start together. */
-static int64_t pick_seed(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    uint64_t nanoseconds = (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
-    return (uint32_t)(nanoseconds + (uint64_t)getpid() * 2654435761u);
-}
 
 typedef struct {
     crp_restaurant restaurant;
@@ -89,7 +78,7 @@ static crp_status execute(run *state, int argc, char **argv, crp_error *error) {
     CRP_TRY(crp_restaurant_init(restaurant, &process, options.max_tables, options.capacity, error));
     CRP_TRY(crp_restaurant_check_room(restaurant, options.customers, error));
     if (options.seed < 0) {
-        options.seed = pick_seed();
+        options.seed = crp_pick_seed();
         fprintf(stderr, "crp: seed %" PRId64 "\n", options.seed);
     }
     crp_twister_seed(&restaurant->twister, (uint32_t)options.seed);
@@ -105,12 +94,13 @@ static void complain(crp_error *error) {
 }
 
 int main(int argc, char **argv) {
-    signal(SIGPIPE, SIG_IGN);
+    crp_survive_closed_pipes();
     run state = {0};
     crp_error error;
     crp_status status = execute(&state, argc, argv, &error);
     /* A reader that closed the pipe has all it wants, unless it was only reading the trace. */
-    bool write_failed = fflush(stdout) != 0 || ferror(stdout) ? errno != EPIPE : ferror(stderr);
+    bool write_failed =
+        fflush(stdout) != 0 || ferror(stdout) ? !crp_is_closed_pipe(errno) : ferror(stderr);
     if (status == CRP_OK && write_failed)
         crp_fail(&error, CRP_OK, "cannot write the output: %s", strerror(errno));
     crp_restaurant_free(&state.restaurant);
