@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import itertools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize, to_rgba
+from numpy.typing import NDArray
 from scipy import sparse
 
 from crp import _checks, _core
 from crp.plot import _canvas
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from numpy.typing import NDArray
 
 # With more cells than this along a side, some would fall between the pixels.
 MOST_CELLS = 200

@@ -7,20 +7,19 @@ whatever else is drawn on the same axes, or on axes that share them.
 from __future__ import annotations
 
 import textwrap
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import TABLEAU_COLORS, to_rgba_array
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from crp import _checks
-
-if TYPE_CHECKING:
-    from matplotlib.axis import Axis
-    from numpy.typing import ArrayLike
 
 Floats = NDArray[np.float64]
 
@@ -120,7 +119,7 @@ def log_axes(ax: Axes) -> None:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_short else (1,)))
 
 
-def legend_above(ax: Axes, handles: list[Any]) -> None:
+def legend_above(ax: Axes, handles: Sequence[Artist]) -> None:
     """A legend over the axes, where it can hide no data, in as few rows as will fit."""
     for columns in range(len(handles), 0, -1):
         legend = ax.legend(

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
 
-from crp import _core
-from crp._atoms import SEED_WORDS, BatchedAtoms, is_scipy
+from crp._atoms import is_scipy
 from crp.dirichlet import DirichletProcessSample
 from crp.plot import _canvas
 from crp.plot._canvas import Floats
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from numpy.typing import NDArray
 
 FIRST_VALUES = 10_000
 MOST_NAMED = 20
@@ -77,29 +75,24 @@ def _label(shown: Floats) -> str:
 
 def _added(atoms: NDArray[Any], weights: Floats) -> tuple[NDArray[Any], Floats]:
     """The distinct numbers in order, and the total weight of each."""
-    distinct, which = _core.aside(len(atoms), lambda: np.unique(atoms, return_inverse=True))
+    distinct, which = np.unique(atoms, return_inverse=True)
     return distinct, np.bincount(which, weights).astype(float, copy=False)
 
 
 def _span(values: NDArray[Any], weights: Floats) -> tuple[float, float]:
     """The range of the values, short of a heavy tail that would squash the rest."""
-    low, high = _core.aside(
-        len(values),
-        lambda: np.quantile(values * 1.0, [0.02, 0.98], weights=weights, method="inverted_cdf"),
-    )
+    low, high = np.quantile(values * 1.0, [0.02, 0.98], weights=weights, method="inverted_cdf")
     reach = (high - low) / 2 or np.inf
     return max(float(values.min()), low - reach), min(float(values.max()), high + reach)
 
 
-def _spikes(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[Any]:
+def _spikes(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[Artist]:
     x, heights = _added(atoms, weights)
     low, high = _span(x, heights)
     typical = atoms[:1000]
     if is_scipy(base):
-        # With a seed of its own, so that the draw's randomness is not touched.
-        probe = BatchedAtoms(base, np.arange(SEED_WORDS, dtype=np.uint32))
-        probe.fill(1000)
-        typical = probe.values[: probe.count].ravel()
+        # At this concentration each value is a fresh one from the base.
+        typical = DirichletProcessSample(base, concentration=1e15, rng=0).sample(1000).ravel()
         base_low, base_high = _span(typical, np.ones(len(typical)))
         low, high = min(low, base_low), max(high, base_high)
     if low > 0 and high / MOST_LINEAR_RATIO > np.quantile(typical, 0.75):
@@ -113,7 +106,7 @@ def _spikes(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[A
         x, heights = x[starts], np.maximum.reduceat(heights, starts)
     spikes = ax.vlines(x, 0, heights, color="C0", linewidth=1.8 if is_few else 0.8, label=label)
     spikes.sticky_edges.y.append(0)
-    handles: list[Any] = [spikes]
+    handles: list[Artist] = [spikes]
     if is_few:
         ax.plot(x, heights, "o", color="C0", markersize=3.5, clip_on=False)
 
@@ -130,17 +123,17 @@ def _spikes(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[A
     return handles
 
 
-def _parent(ax: Axes, base: DirichletProcessSample, low: float, high: float) -> list[Any]:
+def _parent(ax: Axes, base: DirichletProcessSample, low: float, high: float) -> list[Artist]:
     atoms, weights = _revealed(base)
     if atoms.dtype.kind not in "iuf":
         return []
     x, heights = _added(atoms.ravel(), weights)
     inside = np.flatnonzero((x >= low) & (x <= high))
     heaviest = inside[heights[inside].argsort()[-200:]]
-    return ax.plot(x[heaviest], heights[heaviest], "o", **_RINGS)
+    return [*ax.plot(x[heaviest], heights[heaviest], "o", **_RINGS)]
 
 
-def _density(ax: Axes, base: Any, low: float, high: float, tallest: float) -> list[Any]:
+def _density(ax: Axes, base: Any, low: float, high: float, tallest: float) -> list[Artist]:
     """The density, as tall as the spikes, with its own scale on the right."""
     is_log = ax.get_xscale() == "log" and low > 0
     # Midpoints and a quantile, because a density may be infinite at the end of its support.
@@ -160,7 +153,7 @@ def _density(ax: Axes, base: Any, low: float, high: float, tallest: float) -> li
     return [line]
 
 
-def _discs(ax: Axes, atoms: NDArray[Any], weights: Floats) -> list[Any]:
+def _discs(ax: Axes, atoms: NDArray[Any], weights: Floats) -> list[Artist]:
     # As complex numbers, pairs are sorted far faster than as rows.
     points, totals = _added(atoms[:, 0] + 1j * atoms[:, 1], weights)
     for coordinate in (np.real, np.imag):
@@ -174,7 +167,8 @@ def _discs(ax: Axes, atoms: NDArray[Any], weights: Floats) -> list[Any]:
     of = f" of {atoms.shape[1]}" if atoms.shape[1] > 2 else ""
     ax.set(xlabel=f"coordinate 1{of}", ylabel=f"coordinate 2{of}")
     ax.margins(0.08)
-    return ax.plot([], [], "o", color="C0", alpha=0.55, label=f"{_label(totals)}; area is weight")
+    label = f"{_label(totals)}; area is weight"
+    return [*ax.plot([], [], "o", color="C0", alpha=0.55, label=label)]
 
 
 def _by_object(atoms: NDArray[Any], weights: Floats) -> dict[Hashable, tuple[Any, float]]:
@@ -189,7 +183,7 @@ def _by_object(atoms: NDArray[Any], weights: Floats) -> dict[Hashable, tuple[Any
     return totals
 
 
-def _named(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[Any]:
+def _named(ax: Axes, atoms: NDArray[Any], weights: Floats, base: object) -> list[Artist]:
     totals = _by_object(atoms, weights)
     most = int(np.clip(_canvas.room(ax)[1] / _canvas.LINE_HEIGHT, 1, MOST_NAMED))
     keys = sorted(totals, key=lambda key: -totals[key][1])[:most]
@@ -198,7 +192,7 @@ def _named(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[An
     bars = _canvas.boxes(ax, 0, lengths, rows - 0.4, rows + 0.4, color="C0", label=_label(lengths))
     bars.set_gid(_NAMED)
     bars.sticky_edges.x.append(0)
-    handles: list[Any] = [bars]
+    handles: list[Artist] = [bars]
     if isinstance(base, DirichletProcessSample):
         parent = _by_object(*_revealed(base))
         shares = [parent[key][1] if key in parent else np.nan for key in keys]

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
 
-from crp import _core
 from crp.plot import _canvas
 from crp.visits import Visits
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from numpy.typing import NDArray
 
 # With more customers than this for each table, the tables would lie flat on a linear axis.
 MOST_LINEAR_RATIO = 25
@@ -36,7 +31,7 @@ def occupancy(visits: Visits, ax: Axes | None = None) -> Axes:
             f"not {_canvas.described(visits)}"
         )
     times, customers, tables = visits.occupancy()
-    refused = _core.aside(len(visits), lambda: np.sort(visits.arrivals[visits.tables == 0]))
+    refused = np.sort(visits.arrivals[visits.tables == 0])
     ax = _canvas.axes(ax)
     ax.set(xlabel="time", ylabel="number present")
     if not len(times):

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike, NDArray
 
 from crp import _checks
 from crp.laws._spectrum import as_sizes, count_distinct
 from crp.plot import _canvas
 from crp.restaurant import Restaurant
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from numpy.typing import ArrayLike, NDArray
 
 MOST_BARS = 40
 MOST_LINEAR_RATIO = 1000

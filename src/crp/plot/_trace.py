@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from crp.plot import _canvas
 from crp.restaurant import Restaurant, Step
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MOST_ROWS = 100
 MOST_LABELLED_ROWS = 20
@@ -100,7 +99,7 @@ def trace(steps: Step | Iterable[Step], ax: Axes | None = None) -> Axes:
             weight = "bold" if step.opened else "normal"
             ax.text(1.015, y, outcome, va="center", size="small", weight=weight)
 
-    handles: list[Any] = [rolls]
+    handles: list[Artist] = [rolls]
     if 0 in table:
         handles.append(Patch(facecolor="none", label="notional table: a new one", **hatching))
     if _MERGED in table:
