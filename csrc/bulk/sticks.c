@@ -4,7 +4,13 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "math/elementary.h"
 #include "math/variates.h"
+
+/* The break that leaves exp(-decay). */
+CRP_INLINE crp_break leaving(double decay) {
+    return (crp_break){0 - crp_expm1(-decay), crp_exp(-decay)};
+}
 
 /* A gamma variate is the result times exp(-decay). Below shape 1 the product could underflow, so
  * the factor is kept apart: Gamma(shape) = Gamma(shape + 1) * exp(-E / shape). For a small shape
@@ -19,7 +25,7 @@ crp_break crp_stick_break(crp_twister *twister, double discount, double later) {
     if (later <= 0)
         return (crp_break){1, 0};
     if (discount == 0) /* Beta(1, later) leaves exp(-E / later). */
-        return crp_decay(crp_draw_exponential(twister) / later);
+        return leaving(crp_draw_exponential(twister) / later);
     double taken_decay, left_decay;
     double taken = draw_gamma(twister, 1 - discount, later, &taken_decay);
     double left = draw_gamma(twister, later, 1 - discount, &left_decay);
@@ -33,7 +39,7 @@ crp_break crp_stick_break(crp_twister *twister, double discount, double later) {
 CRP_INLINE void break_all_body(const double *restrict exponentials, double later,
                                crp_break *restrict sides, int n) {
     for (int i = 0; i < n; i++)
-        sides[i] = crp_decay(exponentials[i] / later);
+        sides[i] = leaving(exponentials[i] / later);
 }
 CRP_VECTORISE(break_all, break_all_body,
               (const double *restrict exponentials, double later, crp_break *restrict sides, int n),

@@ -2,9 +2,13 @@
 #ifndef CRP_STICKS_H
 #define CRP_STICKS_H
 
-#include "math/decay.h"
 #include "base/process.h"
 #include "base/twister.h"
+
+/* The two sides of a break. Each is accurate, where 1 minus the other would round to 0. */
+typedef struct {
+    double taken, left;
+} crp_break;
 
 /* Beta(1 - discount, later), where `later` is the weight of all the later sticks. */
 crp_break crp_stick_break(crp_twister *twister, double discount, double later);

@@ -2,9 +2,7 @@
 #ifndef CRP_LAWS_FORMULAS_H
 #define CRP_LAWS_FORMULAS_H
 
-#include "base/cpu.h"
 #include "base/process.h"
-#include "lanes.h"
 
 /* python: begin */
 /* crp_process_init, within the range where the laws keep their precision. */
@@ -37,7 +35,6 @@ typedef struct {
     crp_law_parameters parameters;
     double *values;
     int64_t count;
-    crp_path path;
     int64_t done;
 } crp_law_batch;
 
@@ -51,17 +48,8 @@ crp_status crp_law_evaluate_all(crp_law law, double seated, double tables, crp_l
 double crp_law_odds_shortfall(double openers, double joiners, double weight, double discount);
 /* python: end */
 
-/* A process for each lane, field by field. */
-typedef struct {
-    double concentrations[CRP_LAW_LANES], discounts[CRP_LAW_LANES], most_tables[CRP_LAW_LANES];
-} crp_processes;
-
-/* Checks and stores `count` pairs, at most CRP_LAW_LANES, starting from the `first`. */
-crp_status crp_processes_read(crp_processes *processes, const crp_law_parameters *parameters,
-                              int64_t first, int count, crp_error *error);
-
-CRP_INLINE crp_process crp_processes_at(const crp_processes *all, int i) {
-    return (crp_process){all->concentrations[i], all->discounts[i], all->most_tables[i]};
-}
+/* Checks and reads the i-th pair. */
+crp_status crp_law_process_at(crp_process *process, const crp_law_parameters *parameters, int64_t i,
+                              crp_error *error);
 
 #endif

@@ -1,28 +1,14 @@
-/* The log probability of a partition, whole and in the two parts that a fit needs. */
+/* The log probability of a partition, in the two parts that a fit needs. */
 #ifndef CRP_LAWS_LIKELIHOOD_H
 #define CRP_LAWS_LIKELIHOOD_H
 
-#include "formulas.h"
+#include <stdint.h>
 
 /* python: begin */
-/* There are counts[i] > 0 tables of sizes[i] customers, or one if counts is NULL. Zero sizes are
- * passed over. */
-typedef struct {
-    const int64_t *sizes, *counts;
-    int64_t length;
-    crp_law_parameters parameters;
-    double *values;
-    int64_t count;
-    crp_path path;
-    int64_t done;
-} crp_log_prob;
-
-/* Returns CRP_PAUSED until all `count` values are done. */
-crp_status crp_log_prob_run(crp_log_prob *job, crp_error *error);
-
 /* Up to a constant, a value is the sum of an opening and a joining part. Leaving the constant out
  * keeps rounding errors in proportion to the tables rather than the customers. `weight` is
- * concentration + discount, from 1e-100 to 1e100, and 0 <= discount < 1. */
+ * concentration + discount, from 1e-100 to 1e100, and 0 <= discount < 1. There are
+ * counts[i] tables of sizes[i] customers. */
 double crp_likelihood_opening(double customers, double tables, double weight, double discount);
 double crp_likelihood_joining(const int64_t *sizes, const int64_t *counts, int64_t length,
                               double discount);

@@ -64,16 +64,12 @@ def indian_buffet(
     places = _core.target(starts)
     lib.crp_buffet_init(buffet, process, mass, n, twister)
     _core.call(lib.crp_buffet_run, buffet, places + 2, ffi.NULL)
-    _core.aside(n, lambda: np.add.accumulate(starts, out=starts))
+    np.add.accumulate(starts, out=starts)
     dishes = np.empty(buffet.taken, np.int32)
     lib.crp_buffet_init(buffet, process, mass, n, twister)
     _core.call(lib.crp_buffet_run, buffet, places + 1, _core.target(dishes))
 
     from scipy.sparse import csr_array
 
-    parts = (
-        _core.aside(len(dishes) // 8, lambda: np.ones(len(dishes), np.bool_)),
-        dishes,
-        starts[:-1],
-    )
+    parts = np.ones(len(dishes), np.bool_), dishes, starts[:-1]
     return csr_array(parts, shape=(n, buffet.dishes))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, overload
 
@@ -151,9 +150,7 @@ def table_count(
             _broadcast([a.shape for a in arrays], None if size is None else shape)
         )
         spread = shape if any(array.size != 1 for array in arrays) else None
-        parameters = _core.aside(
-            math.prod(spread or ()), lambda: [_core.source(_spread(a, spread)) for a in arrays]
-        )
+        parameters = [_core.source(_spread(a, spread)) for a in arrays]
     counts = np.empty(shape, np.int64)
     _take(parameters, counts, rng, keeps_sizes=False)
     return counts if shape or size is not None else int(counts)

@@ -97,7 +97,6 @@ def test_spectrum(c, d):
     ("c", "d"), [*PARAMETERS, (150, 0.9), (0, 0), (1e-300, 0), (1e300, 0.5), (2, -2), (3e5, -1e5)]
 )
 def test_long_arrays_agree_with_scalars(c, d):
-    """Long arrays are vectorised, in one way at a pair of parameters and in another at many."""
     n = np.r_[np.geomspace(1e15, 1, 500).round(), 0:300, 1e4 - np.r_[0:300]].astype(int)
     for law in (
         laws.expected_tables,
@@ -111,7 +110,7 @@ def test_long_arrays_agree_with_scalars(c, d):
         alone = np.concatenate([law(few, concentration=c, discount=d) for few in np.split(n, 44)])
         for concentration in (c, np.full(len(n), c)):
             together = law(n, concentration=concentration, discount=d)
-            np.testing.assert_allclose(together, alone, 5e-10, 1e-300)
+            np.testing.assert_array_equal(together, alone)
 
 
 @pytest.mark.parametrize(
@@ -123,11 +122,11 @@ def test_long_arrays_agree_with_scalars(c, d):
         *(partial(laws.log_prob, sizes) for sizes in ([], [7], [1] * 9, [*range(70), 10**14])),
     ],
 )
-def test_each_lane_has_its_own_parameters(law):
+def test_each_value_has_its_own_parameters(law):
     pairs = [*PARAMETERS, (0, 0), (1e-310, 0), (1e300, 0.5), (2, -2), (1, -0.0), (-0.5, 0.5)] * 2
     alone = [law(concentration=c, discount=d) for c, d in pairs]
     c, d = np.transpose(pairs)
-    np.testing.assert_allclose(law(concentration=c, discount=d), alone, 5e-10, 1e-300)
+    np.testing.assert_array_equal(law(concentration=c, discount=d), alone)
 
 
 @each_process

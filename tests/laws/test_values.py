@@ -11,7 +11,7 @@ from scipy import sparse, stats
 
 from crp import laws
 from crp._core import lib
-from crp.laws import _formulas, _spectrum
+from crp.laws import _spectrum, _tables_pmf
 
 
 def test_known_values():
@@ -74,23 +74,13 @@ def test_negative_discount_counts_whole_tables():
     assert laws.concentration_for(tables, 50, discount=-0.3) == pytest.approx(0.9)
 
 
-@pytest.mark.parametrize(
-    ("law", "arguments"),
-    [
-        (laws.tables_pmf, [1001]),
-        (laws.tables_logpmf, [1001]),
-        (laws.expected_tables, [range(1001)]),
-        (laws.tables_variance, [range(1001)]),
-        (laws.expected_spectrum, [1000, range(1001)]),
-        (laws.log_prob, [range(99)]),
-    ],
-)
+@pytest.mark.parametrize("law", [laws.tables_pmf, laws.tables_logpmf])
 @pytest.mark.parametrize("discount", [0.6, np.linspace(0, 0.9, 33)[:, None]], ids=["one", "many"])
-def test_vector_paths_give_the_same_bits(law, arguments, discount, monkeypatch):
+def test_vector_paths_give_the_same_bits(law, discount, monkeypatch):
     results = set()
     for path in range(lib.crp_cpu_path() + 1):
-        monkeypatch.setattr(_formulas, "PATH", path)
-        results.add(np.array(law(*arguments, concentration=20, discount=discount)).tobytes())
+        monkeypatch.setattr(_tables_pmf, "PATH", path)
+        results.add(np.array(law(1001, concentration=20, discount=discount)).tobytes())
     assert len(results) == 1
 
 

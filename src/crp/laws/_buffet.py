@@ -48,10 +48,9 @@ def expected_dishes(
     masses, discounts = _checks.reals("mass", mass), _checks.reals("discount", discount)
     for extreme in (masses.min(initial=0), masses.max(initial=0)):
         _core.call(lib.crp_process_check_buffet, extreme, discounts.min(initial=0))
-    shape = _formulas.broadcast_shape(mass=masses, others=np.asarray(tables))
-    multiply = np.errstate(over="ignore")(np.multiply)
-    dishes = _core.aside(math.prod(shape), lambda: multiply(masses, tables))
-    return _formulas.unwrapped(np.asarray(dishes))
+    _formulas.broadcast_shape(mass=masses, others=np.asarray(tables))
+    with np.errstate(over="ignore"):
+        return _formulas.unwrapped(np.asarray(masses * tables))
 
 
 def buffet_log_prob(
@@ -131,7 +130,7 @@ def _dense_dishes(Z: Any) -> tuple[int, NDArray[np.int64], Counter[bytes]]:
 def _sparse_dishes(Z: Any) -> tuple[int, NDArray[np.int64], Counter[bytes]]:
     """As `_dense_dishes`, for a SciPy sparse matrix."""
     _check_matrix(Z.shape)
-    matrix = _core.aside(Z.nnz, lambda: _tidy_columns(Z))
+    matrix = _tidy_columns(Z)
     rows, spans = matrix.indices.data, pairwise(matrix.indptr.data)
     repeats = Counter(bytes(rows[start:stop]) for start, stop in spans if stop > start)
     tasters = np.diff(matrix.indptr)

@@ -24,9 +24,6 @@ MOST_VALUES = 10**9
 
 SCALARS = frozenset({int, float, np.int64, np.float64})
 
-#: The vector path; every one gives the same bits.
-PATH: int = lib.crp_cpu_path()
-
 _BATCH = ffi.typeof("crp_law_batch *")
 _DOUBLE = ffi.typeof("double *")
 
@@ -35,8 +32,7 @@ def customers(name: str, values: object) -> NDArray[np.int64]:
     """An array of numbers of customers."""
     if type(values) is int:
         return np.array(_checks.whole(name, values, 0, MOST_CUSTOMERS))
-    count = math.prod(getattr(values, "shape", ()))
-    return _core.aside(count, lambda: _checks.wholes(name, values, most=MOST_CUSTOMERS))
+    return _checks.wholes(name, values, most=MOST_CUSTOMERS)
 
 
 def numbers(name: str, values: object) -> NDArray[np.float64]:
@@ -71,7 +67,7 @@ def columns(shape: tuple[int, ...], one: NDArray[Any], other: NDArray[Any]) -> t
 
 def _spread(array: NDArray[Any], shape: tuple[int, ...]) -> _core.CData:
     if array.size != 1 and array.shape != shape:
-        array = _core.aside(math.prod(shape), np.broadcast_to(array, shape).copy)
+        array = np.broadcast_to(array, shape).copy()
     return _core.source(array)
 
 
@@ -108,7 +104,7 @@ def evaluate(
     values = np.empty(shape := broadcast_shape(**arrays))
     ns, sizes, concentrations, discounts = arrays.values()
     counts, parameters = columns(shape, ns, sizes), columns(shape, concentrations, discounts)
-    batch = ffi.new(_BATCH, (*counts, parameters, _core.target(values), values.size, PATH))
+    batch = ffi.new(_BATCH, (*counts, parameters, _core.target(values), values.size))
     _core.call(lib.crp_law_evaluate_all, law, *after, batch)
     return unwrapped(values)
 

@@ -54,6 +54,6 @@ def spectrum_log_prob(
     discounts = _formulas.numbers("discount", discount)
     values = np.empty(_formulas.broadcast_shape(concentration=concentrations, discount=discounts))
     parameters = _formulas.columns(values.shape, concentrations, discounts)
-    job = ffi.new(_JOB, (*tables, parameters, _core.target(values), values.size, _formulas.PATH))
+    job = ffi.new(_JOB, (*tables, parameters, _core.target(values), values.size))
     _core.call(lib.crp_log_prob_run, job)
     return _formulas.unwrapped(values)

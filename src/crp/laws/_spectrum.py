@@ -125,4 +125,4 @@ def tally(sizes: NDArray[np.int64]) -> Spectrum:
 
 def count_distinct(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
     """The different numbers, rising, and how often each occurs."""
-    return _core.aside(len(values), lambda: np.unique(values, return_counts=True))
+    return np.unique(values, return_counts=True)

@@ -20,6 +20,9 @@ MOST_ALWAYS = 10**6
 #: The most customers in `tables_pmf`, and the most times the standard deviation of the tables.
 MOST_IF_NARROW, MOST_WORK = 10**7, 10**10
 
+#: The vector path; every one gives the same bits.
+PATH: int = lib.crp_cpu_path()
+
 
 def tables_pmf(
     n: ArrayLike, *, concentration: ArrayLike = 1.0, discount: ArrayLike = 0.0
@@ -97,8 +100,6 @@ def _fill(
     """Overwrite n + 1 zeros with the law for n customers."""
     process = _formulas.process(concentration, discount)
     values, exponents = _core.target(zeros), _core.target(np.zeros(len(zeros), np.int64))
-    job = ffi.new(
-        "crp_tables_pmf *", (values, exponents, len(zeros) - 1, logarithms, _formulas.PATH)
-    )
+    job = ffi.new("crp_tables_pmf *", (values, exponents, len(zeros) - 1, logarithms, PATH))
     _core.call(lib.crp_tables_pmf_run, job, process)
     return zeros
