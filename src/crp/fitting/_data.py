@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from crp import _checks, _core
+from crp import _checks
 from crp.laws import _spectrum
 from crp.laws._formulas import MOST_CUSTOMERS
 from crp.laws._spectrum import Spectrum
@@ -62,7 +62,7 @@ def _from_mapping(spectrum: Any) -> Spectrum:
             f"{error}: pass {{size: how many tables}}, or the counts of named tables as sizes"
         ) from None
     counts = _spectrum.as_counts("each count in spectrum", values)
-    order = _core.aside(len(sizes), sizes.argsort)
+    order = sizes.argsort()
     sizes, counts = sizes[order], counts[order]
     if len(repeated := sizes[1:][sizes[1:] == sizes[:-1]]):
         raise ValueError(f"spectrum must list each size once, but it repeats {repeated[0]}")
