@@ -1,5 +1,8 @@
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from plot import drawn
 from scipy import sparse
@@ -50,6 +53,18 @@ def test_names_stay_text():
     names = [r"$\oops{$", "_soup", "$5 or $6"]
     ax = drawn.rendered(crp.plot.buffet(pd.DataFrame(TAKEN, names[:2], names)))
     assert drawn.ticks(ax.xaxis) == names and drawn.ticks(ax.yaxis) == names[:2]
+
+
+@pytest.mark.parametrize("make", [pl.DataFrame, pl.LazyFrame, pa.table, dd.from_pandas])
+def test_frames_of_any_library_are_drawn_as_pandas_is(make):
+    columns = {"rice": [1, 0], "tea": [True, True], "index": [0.0, 1.0]}
+    ax = crp.plot.buffet(make(pd.DataFrame(columns)))
+    assert cells(ax).tolist() == TAKEN
+    assert drawn.ticks(ax.xaxis) == list(columns) and drawn.ticks(ax.yaxis) == ["1", "2"]
+    with pytest.raises(ValueError, match="zeros and ones, not nan"):
+        crp.plot.buffet(make(pd.DataFrame({"rice": [1, None]}, dtype="Int64")))
+    with pytest.raises(TypeError, match="its column 'guest' has 'Ann'"):
+        crp.plot.buffet(make(pd.DataFrame({"guest": ["Ann"], "rice": [1]})))
 
 
 def test_a_frame_without_names_counts_from_one():

@@ -35,6 +35,30 @@ def test_spikes_over_a_density_with_its_own_scale(base):
     assert drawn.legend(ax) == [share, "base density"]
 
 
+@pytest.mark.parametrize(
+    ("base", "density"),
+    [
+        (stats.truncate(stats.Normal(), 0, 1), stats.truncnorm(0, 1).pdf),
+        (stats.exp(stats.Normal() / 4), stats.lognorm(0.25).pdf),
+        (stats.abs(stats.Normal()), stats.halfnorm.pdf),
+        (stats.order_statistic(stats.Uniform(a=0, b=1), r=2, n=4), stats.beta(2, 3).pdf),
+    ],
+)
+def test_a_transformed_base_has_its_density(base, density):
+    ax = drawn.rendered(crp.plot.measure(draw_from(base)))
+    x, y = ax.lines[-1].get_data()
+    read_off = y / ax.get_ylim()[1] * ax.child_axes[0].get_ylim()[1]
+    assert read_off == pytest.approx(density(x))
+
+
+@pytest.mark.parametrize(
+    "base", [stats.dirichlet([1]), stats.multinomial(3, [1.0]), stats.matrix_normal([[0.0]])]
+)
+def test_vectors_of_one_entry_are_spikes(base):
+    draw = draw_from(base)
+    assert np.array_equal(spikes(crp.plot.measure(draw))[0], np.unique(draw.atoms))
+
+
 def test_an_unbounded_density_is_cut_off_and_not_flattened():
     base = stats.gamma(0.2)
     ax = drawn.rendered(crp.plot.measure(draw_from(base)))

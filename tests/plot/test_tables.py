@@ -1,5 +1,7 @@
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from plot import drawn
 
@@ -12,6 +14,9 @@ import crp
         [2, 9, 1, 4, 1],
         [0, 2.0, 9.0, 0, 1, 4, 1],
         pd.Series([2, 9, 1, 4, 1], index=list("abcde")),
+        pl.Series([2, 9, 1, 4, 1]),
+        pa.array([2, 9, 1, 4, 1]),
+        pa.chunked_array([[2, 9], [1, 4, 1]]),
         np.array([2, 9, 1, 4, 1], np.int32),
         {"a": 2, "b": 9, "c": 1, "d": 4, "e": 1}.values(),
         crp.Restaurant.from_sizes([2, 9, 1, 4, 1]),

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize, to_rgba
 from numpy.typing import NDArray
 from scipy import sparse
 
-from crp import _checks, _core
+from crp import _checks, _core, _frames
 from crp.plot import _canvas
 
 # With more cells than this along a side, some would fall between the pixels.
@@ -19,19 +21,42 @@ MOST_CELLS = 200
 MOST_RULED = 60
 
 
-def buffet(dishes: Any, ax: Axes | None = None) -> Axes:
+def buffet(dishes: object, ax: Axes | None = None) -> Axes:
     """Which customer took which dish.
 
     Beyond 200 customers or dishes, neighbours are pooled and shaded by the share taken.
 
     Parameters
     ----------
-    dishes
+    dishes : sparse matrix, array_like or data frame
         What `indian_buffet` returned, or any matrix of zeros and ones, customers by dishes.
-    ax
+        A frame's names are shown if they fit.
+    ax : matplotlib.axes.Axes, optional
         Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on. The figure is neither shown nor saved.
+
+    Raises
+    ------
+    TypeError
+        If `dishes` is no matrix of numbers, or `ax` is not one Axes.
+    ValueError
+        If `dishes` is not two-dimensional, or holds anything but zeros and ones.
+
+    See Also
+    --------
+    crp.indian_buffet : Draws such a matrix.
+
+    Examples
+    --------
+    >>> buffet([[1, 1, 0], [0, 1, 1]]).get_xlabel()
+    'dish'
     """
-    matrix = _checked(dishes)
+    frame = _frames.as_frame(dishes)
+    matrix = _checked(dishes if frame is None else _frames.matrix("dishes", frame))
     rows, columns = (_edges(length) for length in matrix.shape)
     shares = _shares(matrix, rows, columns)
     ax = _canvas.axes(ax)
@@ -57,13 +82,17 @@ def buffet(dishes: Any, ax: Axes | None = None) -> Axes:
         ax.figure.colorbar(mesh, ax=ax, label="share taken")
     ax.yaxis.set_inverted(True)
     across, down = _canvas.room(ax) / _canvas.LINE_HEIGHT
-    for axis, side, most, turn in [(ax.xaxis, "columns", across, 90), (ax.yaxis, "index", down, 0)]:
-        _canvas.count_ticks(axis)
-        labels = getattr(dishes, side) if hasattr(dishes, "columns") else []
-        if 0 < len(labels) <= most and list(labels) != list(range(len(labels))):
-            names = [_canvas.name(label, 20) for label in labels]
-            axis.set_ticks(range(1, len(names) + 1), names, rotation=turn, **_canvas.LITERAL)
+    _ticks(ax.xaxis, None if frame is None else frame.columns, across, rotation=90)
+    _ticks(ax.yaxis, None if frame is None else _frames.index(frame), down, rotation=0)
     return ax
+
+
+def _ticks(axis: Axis, labels: Sequence[object] | None, most: float, rotation: int) -> None:
+    """The labels, if they fit and are more than a count from 0; or else a count from 1."""
+    _canvas.count_ticks(axis)
+    if labels is not None and len(labels) <= most and list(labels) != list(range(len(labels))):
+        names = [_canvas.name(label, 20) for label in labels]
+        axis.set_ticks(range(1, len(names) + 1), names, rotation=rotation, **_canvas.LITERAL)
 
 
 def _checked(dishes: Any) -> Any:

@@ -35,11 +35,33 @@ def measure(draw: DirichletProcessSample, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    draw
-        A `DirichletProcessSample`. It is left as it is, unless it has revealed no atom yet:
-        then it is first asked for 10,000 values.
-    ax
+    draw : DirichletProcessSample
+        It is left as it is, unless it has revealed no atom yet: then it is first asked for
+        10,000 values.
+    ax : matplotlib.axes.Axes, optional
         Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on. The figure is neither shown nor saved.
+
+    Raises
+    ------
+    TypeError
+        If `draw` is no `DirichletProcessSample`, or `ax` is not one Axes.
+
+    See Also
+    --------
+    crp.DirichletProcessSample.extend : Reveals more of the weight.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> H = DirichletProcessSample(stats.norm(), concentration=10, rng=0)
+    >>> H.extend(0.999)
+    >>> measure(H).get_ylabel()
+    'weight'
     """
     if not isinstance(draw, DirichletProcessSample):
         raise TypeError(f"draw must be a DirichletProcessSample, not {_canvas.described(draw)}")
@@ -52,7 +74,7 @@ def measure(draw: DirichletProcessSample, ax: Axes | None = None) -> Axes:
     if atoms.dtype.kind not in "iuf" or not atoms.size or not np.isfinite(atoms).all():
         handles = _named(ax, atoms, weights, draw.base)
     elif atoms[0].size == 1:
-        handles = _spikes(ax, atoms.ravel(), weights, draw.base)
+        handles = _spikes(ax, atoms, weights, draw.base)
     else:
         handles = _discs(ax, atoms.reshape(len(atoms), -1), weights)
     _canvas.legend_above(ax, handles)
@@ -87,9 +109,9 @@ def _span(values: NDArray[Any], weights: Floats) -> tuple[float, float]:
 
 
 def _spikes(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[Artist]:
-    x, heights = _added(atoms, weights)
+    x, heights = _added(atoms.ravel(), weights)
     low, high = _span(x, heights)
-    typical = atoms[:1000]
+    typical = atoms[:1000].ravel()
     if is_scipy(base):
         # At this concentration each value is a fresh one from the base.
         typical = DirichletProcessSample(base, concentration=1e15, rng=0).sample(1000).ravel()
@@ -112,11 +134,15 @@ def _spikes(ax: Axes, atoms: NDArray[Any], weights: Floats, base: Any) -> list[A
 
     if isinstance(base, DirichletProcessSample):
         handles += _parent(ax, base, low, high)
-    elif is_scipy(base) and hasattr(base, "pmf") and np.all(base.pmf(atoms[0]) > 0):
-        support = np.union1d(typical[(typical >= low) & (typical <= high)], x)
-        handles += ax.plot(support, base.pmf(support), "o", **_RINGS)
-    elif is_scipy(base) and hasattr(base, "pdf"):
-        handles += _density(ax, base, low, high, heights.max())
+    # A law of vectors or matrices cannot be asked about plain numbers, even if they have one entry.
+    elif is_scipy(base) and (atoms.ndim == 1 or hasattr(base, "support")):
+        # SciPy's newer classes have both methods. The density of a discrete one is infinite, and
+        # the mass function of a transformed continuous one calls itself without end.
+        if hasattr(base, "pdf") and not np.isinf(base.pdf(typical)).all():
+            handles += _density(ax, base, low, high, heights.max())
+        elif hasattr(base, "pmf"):
+            support = np.union1d(typical[(typical >= low) & (typical <= high)], x)
+            handles += ax.plot(support, base.pmf(support), "o", **_RINGS)
     ax.set(xlabel="atom", ylabel="weight")
     if atoms.dtype.kind in "iu":
         _canvas.count_ticks(ax.xaxis)

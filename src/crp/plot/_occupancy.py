@@ -20,10 +20,32 @@ def occupancy(visits: Visits, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    visits
+    visits : Visits
         What `Restaurant.serve` returned.
-    ax
+    ax : matplotlib.axes.Axes, optional
         Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on. The figure is neither shown nor saved.
+
+    Raises
+    ------
+    TypeError
+        If `visits` is no `Visits`, or `ax` is not one Axes.
+
+    See Also
+    --------
+    crp.Visits.occupancy : The numbers that are drawn.
+
+    Examples
+    --------
+    >>> import crp
+    >>> arrivals = crp.poisson_arrivals(60, 6, rng=0)
+    >>> visits = crp.Restaurant(rng=0).serve(arrivals, arrivals + 1.25)
+    >>> occupancy(visits).get_xlabel()
+    'time'
     """
     if not isinstance(visits, Visits):
         raise TypeError(

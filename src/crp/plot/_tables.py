@@ -25,14 +25,36 @@ def tables(
 
     Parameters
     ----------
-    sizes
+    sizes : Restaurant or array_like of int
         A `Restaurant`, or the customers at each table. Zeros are ignored.
-    ax
+    ax : matplotlib.axes.Axes, optional
         Where to draw; by default a new figure.
-    log
+    log : bool, optional
         Whether both axes are logarithmic, so that a power law is a straight line and several
         seatings can share the axes. By default they are if there are over 40 tables, if the
         largest is over 1,000 times the smallest, or if `ax` already is.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on. The figure is neither shown nor saved.
+
+    Raises
+    ------
+    TypeError
+        If `sizes` holds no numbers, `log` is no bool, or `ax` is not one Axes.
+    ValueError
+        If a size is negative, fractional or missing, or if `sizes` gives a table for each
+        customer, as `partition` does: pass ``np.bincount(labels)``.
+
+    See Also
+    --------
+    crp.table_sizes : Draws sizes without seating anyone.
+
+    Examples
+    --------
+    >>> tables([9, 4, 2, 1, 1]).get_legend().get_texts()[0].get_text()
+    '17 customers at 5 tables'
     """
     if log not in (None, True, False):
         raise TypeError(f"log must be True, False or None, not {_checks.shown(log)}")

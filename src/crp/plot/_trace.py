@@ -33,10 +33,29 @@ def trace(steps: Step | Iterable[Step], ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    steps
+    steps : Step or iterable of Step
         What `Restaurant.trace` returned, or a part of it.
-    ax
+    ax : matplotlib.axes.Axes, optional
         Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on. The figure is neither shown nor saved.
+
+    Raises
+    ------
+    TypeError
+        If `steps` holds anything but steps, or `ax` is not one Axes.
+
+    See Also
+    --------
+    crp.Restaurant.trace : Seats customers and records their rolls.
+
+    Examples
+    --------
+    >>> trace(Restaurant(rng=42).trace(8)).get_xlabel()
+    'cumulative probability'
     """
     every = _checked(steps)
     stride = next(s for s in _STRIDES if len(every) // s <= MOST_ROWS)
