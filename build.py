@@ -16,6 +16,13 @@ FLAGS = ["-std=c11", "-O3", "-ffp-contract=off", "-fvisibility=hidden"]
 FLAGS += ["-fno-math-errno", "-fno-trapping-math"]
 
 
+# NumPy's samplers are linked in statically. Exported, they could bind to another NumPy's. A DLL
+# exports only what asks for it.
+SEAL = {"darwin": ["-Wl,-exported_symbol,_PyInit__native"], "win32": []}.get(
+    sys.platform, ["-Wl,--exclude-libs,ALL"]
+)
+
+
 def files(*patterns: str) -> list[str]:
     """The matching files under csrc, relative to the root as setuptools demands."""
     found = (path for pattern in patterns for path in CORE.glob(pattern))
@@ -29,7 +36,7 @@ def binary_sources() -> list[str]:
 
 def python_headers() -> list[Path]:
     """The headers that declare something for Python, each after those that it includes."""
-    texts = {header: header.read_text() for header in sorted(CORE.glob("*/*.h"))}
+    texts = {header: header.read_text("utf-8") for header in sorted(CORE.glob("*/*.h"))}
     includes = {
         header: [
             (CORE if "/" in name else header.parent) / name
@@ -44,7 +51,7 @@ def python_headers() -> list[Path]:
 def declarations() -> str:
     """What Python may call: whatever the headers hold between "python: begin" and "python: end"
     comments, less the struct fields between "python: skip" and "python: resume"."""
-    text = "".join(header.read_text() for header in python_headers())
+    text = "".join(header.read_text("utf-8") for header in python_headers())
     text = re.sub(r"/\* python: skip \*/.*?/\* python: resume \*/", "...;", text, flags=re.DOTALL)
     return "".join(re.findall(r"/\* python: begin \*/(.*?)/\* python: end \*/", text, re.DOTALL))
 
@@ -54,6 +61,12 @@ def builder():
     import cffi
     import numpy
 
+    if numpy.lib.NumpyVersion(numpy.__version__) < "2.4.0":
+        sys.exit(
+            f"crp needs NumPy 2.4 or later to build, not {numpy.__version__}: it links in NumPy's "
+            "binomial sampler, which is wrong for tiny probabilities before 2.4. Upgrade NumPy, "
+            "or let pip build in isolation; the result also runs with older versions."
+        )
     programs = files("cli/*.c", "tests/*.c")
     ffi = cffi.FFI()
     ffi.cdef(declarations())
@@ -61,11 +74,12 @@ def builder():
         "crp._native",
         "".join(f'#include "{h.relative_to(CORE).as_posix()}"\n' for h in python_headers()),
         sources=[source for source in files("**/*.c") if source not in programs],
-        depends=files("**/*.h"),
+        depends=["build.py", *files("**/*.h")],
         include_dirs=["csrc", numpy.get_include()],
         library_dirs=[str(Path(numpy.__file__).parent / "random" / "lib")],
         libraries=["npyrandom", "m"],
         extra_compile_args=FLAGS,
+        extra_link_args=SEAL,
     )
     return ffi
 
