@@ -20,7 +20,7 @@ from crp.partitions import BLOCK
 def head(n, c, d):
     """How many customers sit before the line is frozen; 0 if it never is."""
     state = _core.owned("crp_partition", _core.lib.crp_partition_free)
-    _core.lib.crp_partition_init(state, _core.process(c, d), n)
+    _core.lib.crp_partition_plan(state, _core.process(c, d), n)
     return state.head
 
 

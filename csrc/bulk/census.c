@@ -71,29 +71,32 @@ static crp_status seat_customers(crp_census *census, crp_twister *twister, int n
     return CRP_OK;
 }
 
-/* To count tables it is enough to know who opens one: whoever rolls below the notional weight.
- * Each table moves that weight by the discount, so a roll becomes a bar, in tables, that the
- * party's own openings must have cleared. Only a sum of small whole numbers is left to do in turn.
+/* To count tables it is enough to know who opens one. Customer j of a party does if
+ *     roll * (total + j) < notional + discount * opened,
+ * where `opened` counts the party's earlier openers. That is, if `opened` (or its negative, under a
+ * negative discount) exceeds the threshold (roll * (total + j) - notional) / |discount|. The
+ * thresholds are found all at once, and only a comparison of small integers is left to do in turn.
  */
-CRP_INLINE void set_bars_body(const crp_process *process, int64_t seated, int64_t tables,
-                              const double *restrict rolls, int n, int32_t *restrict bars) {
+CRP_INLINE void find_thresholds_body(const crp_process *process, int64_t seated, int64_t tables,
+                                     const double *restrict rolls, int n,
+                                     int32_t *restrict thresholds) {
     double total = process->concentration + (double)seated, step = fabs(process->discount);
     double notional = crp_process_notional(process, (double)tables);
-    /* The last possible table must close the door exactly, not within rounding. */
+    /* No table may open after the last possible one, however the threshold rounds. */
     double lowest = process->most_tables - (double)tables < CRP_PARTY
                         ? (double)tables - process->most_tables
                         : -CRP_PARTY;
     for (int j = 0; j < n; j++) {
-        double bar = (rolls[j] * (total + j) - notional) / step;
-        bar = bar < CRP_PARTY ? bar : CRP_PARTY; /* 0 / 0 too */
-        bar = bar > lowest ? bar : lowest;
-        bars[j] = (int32_t)bar - (bar < (int32_t)bar);
+        double bound = (rolls[j] * (total + j) - notional) / step;
+        bound = bound < CRP_PARTY ? bound : CRP_PARTY; /* 0 / 0 too */
+        bound = bound > lowest ? bound : lowest;
+        thresholds[j] = (int32_t)bound - (bound < (int32_t)bound);
     }
 }
-CRP_VECTORISE(set_bars, set_bars_body,
+CRP_VECTORISE(find_thresholds, find_thresholds_body,
               (const crp_process *process, int64_t seated, int64_t tables,
-               const double *restrict rolls, int n, int32_t *restrict bars),
-              (process, seated, tables, rolls, n, bars))
+               const double *restrict rolls, int n, int32_t *restrict thresholds),
+              (process, seated, tables, rolls, n, thresholds))
 
 static void count_customers(crp_census *census, crp_twister *twister, int n) {
     crp_copier *rest = &census->copier;
@@ -102,16 +105,16 @@ static void count_customers(crp_census *census, crp_twister *twister, int n) {
         n--;
     }
     double rolls[CRP_PARTY];
-    int32_t bars[CRP_PARTY], opened = 0;
+    int32_t thresholds[CRP_PARTY], opened = 0;
     crp_twister_rolls(twister, rolls, n);
-    set_bars(twister->path, &rest->process, rest->seated, census->tables - rest->earlier, rolls, n,
-             bars);
+    find_thresholds(twister->path, &rest->process, rest->seated, census->tables - rest->earlier,
+                    rolls, n, thresholds);
     if (rest->process.discount < 0)
         for (int j = 0; j < n; j++)
-            opened += opened < -bars[j];
+            opened += opened < -thresholds[j];
     else
         for (int j = 0; j < n; j++)
-            opened += opened > bars[j];
+            opened += opened > thresholds[j];
     rest->seated += n;
     census->tables += opened;
 }

@@ -1,5 +1,8 @@
 #include "copier.h"
 
+/* So many labels, half a megabyte, stay in the second cache without being fetched ahead. */
+enum { CACHED_LABELS = 1 << 17 };
+
 crp_copier crp_copier_after(const crp_process *process, int32_t earlier) {
     crp_copier copier = {.process = *process, .tables = earlier, .earlier = earlier};
     if (earlier > 0) {
@@ -82,7 +85,7 @@ void crp_copier_seat(crp_copier *copier, crp_twister *twister, int32_t *labels, 
         int count = end - copier->seated < CRP_PARTY ? (int)(end - copier->seated) : CRP_PARTY;
         aims party;
         roll_party(copier, twister, 1, count, &party);
-        if (copier->seated > 1 << 17) /* Fewer labels stay in the cache by themselves. */
+        if (copier->seated > CACHED_LABELS)
             for (int j = 0; j < count; j++)
                 __builtin_prefetch(labels + party.sources[j], 0, 2);
         for (int j = 0; j < count; j++)

@@ -31,8 +31,6 @@ void crp_copier_seat(crp_copier *copier, crp_twister *twister, int32_t *labels, 
 void crp_copier_seat_abreast(const crp_process *process, crp_twister *twister, int32_t *labels,
                              int n, int64_t rows);
 
-/* python: begin */
 void crp_copier_unmark(crp_path path, int32_t *labels, int64_t n);
-/* python: end */
 
 #endif

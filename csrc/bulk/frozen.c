@@ -45,9 +45,9 @@ typedef union {
     uint16_t cells[PARTY];
 } picks;
 
-/* Reads n labels off the guide, and sets a bit for each one that is not yet a table. */
+/* Reads n labels off the guide. */
 CRP_INLINE void look_up_body(const crp_frozen *frozen, picks *restrict picked,
-                             int32_t *restrict labels, int n, uint32_t *restrict unsettled) {
+                             int32_t *restrict labels, int n) {
     const int16_t *guide = frozen->guide;
     uint32_t mask = ((uint32_t)frozen->cells - 1) * 0x10001u;
     for (int i = 0; i < (n + 1) / 2; i++)
@@ -55,22 +55,37 @@ CRP_INLINE void look_up_body(const crp_frozen *frozen, picks *restrict picked,
 #pragma GCC unroll 8
     for (int i = 0; i < n; i++) /* Volatile, since plain stores beat an imitated vector gather. */
         ((volatile int32_t *)labels)[i] = guide[picked->cells[i]];
+}
+CRP_VECTORISE(look_up, look_up_body,
+              (const crp_frozen *frozen, picks *restrict picked, int32_t *restrict labels, int n),
+              (frozen, picked, labels, n))
+
+/* Lists the places of the labels below `bound`. They come at random, so a branch on each would be
+ * mispredicted: a group is first reduced to a bit for each label. */
+CRP_INLINE void list_below_body(const int32_t *restrict labels, int n, int32_t bound,
+                                int32_t *restrict places, int32_t *count) {
+    uint32_t flags[CRP_FROZEN_BLOCK / GROUP];
     for (int start = 0; start < n; start += GROUP) {
         uint32_t bits = 0;
         if (n - start >= GROUP)
 #pragma GCC unroll 1
             for (int j = 0; j < GROUP; j++)
-                bits |= (uint32_t)(labels[start + j] <= 0) << j;
+                bits |= (uint32_t)(labels[start + j] < bound) << j;
         else
             for (int j = 0; j < n - start; j++)
-                bits |= (uint32_t)(labels[start + j] <= 0) << j;
-        unsettled[start / GROUP] = bits;
+                bits |= (uint32_t)(labels[start + j] < bound) << j;
+        flags[start / GROUP] = bits;
     }
+    int32_t listed = 0;
+    for (int start = 0; start < n; start += GROUP)
+        for (uint32_t bits = flags[start / GROUP]; bits; bits &= bits - 1)
+            places[listed++] = start + __builtin_ctz(bits);
+    *count = listed;
 }
-CRP_VECTORISE(look_up, look_up_body,
-              (const crp_frozen *frozen, picks *restrict picked, int32_t *restrict labels, int n,
-               uint32_t *restrict unsettled),
-              (frozen, picked, labels, n, unsettled))
+CRP_VECTORISE(list_below, list_below_body,
+              (const int32_t *restrict labels, int n, int32_t bound, int32_t *restrict places,
+               int32_t *count),
+              (labels, n, bound, places, count))
 
 /* The table at a random point of a cell that starts in `table`, or 0 for the remainder. */
 static int32_t settle(const crp_frozen *frozen, const double *left, int32_t table, uint32_t cell,
@@ -81,32 +96,23 @@ static int32_t settle(const crp_frozen *frozen, const double *left, int32_t tabl
     return table <= frozen->tables ? table : 0;
 }
 
-int32_t crp_frozen_roll(const crp_frozen *frozen, const double *left, crp_twister *twister,
-                        int32_t *labels, int32_t n, int32_t *strays) {
-    int32_t n_strays = 0;
+void crp_frozen_roll(const crp_frozen *frozen, const double *left, crp_twister *twister,
+                     int32_t *labels, int32_t n) {
     for (int32_t start = 0; start < n; start += PARTY) {
-        int party = n - start < PARTY ? n - start : PARTY, n_split = 0;
-        int32_t *seats = labels + start, unsettled[PARTY], split[PARTY];
-        uint32_t flags[PARTY / GROUP];
+        int32_t party = n - start < PARTY ? n - start : PARTY, *seats = labels + start;
+        int32_t split[PARTY], n_split;
         picks picked;
         crp_twister_words(twister, picked.words, (party + 1) / 2);
-        look_up(twister->path, frozen, &picked, seats, party, flags);
-        int count = 0;
-        for (int first = 0; first < party; first += GROUP)
-            for (uint32_t bits = flags[first / GROUP]; bits; bits &= bits - 1)
-                unsettled[count++] = first + __builtin_ctz(bits);
-        /* Lists are filtered without branches, since strays and split cells come at random. */
-        for (int j = 0; j < count; j++) {
-            split[n_split] = unsettled[j];
-            n_split += seats[unsettled[j]] < 0;
-        }
+        look_up(twister->path, frozen, &picked, seats, party);
+        list_below(twister->path, seats, party, 0, split, &n_split);
         for (int j = 0; j < n_split; j++)
             seats[split[j]] = settle(frozen, left, -seats[split[j]], picked.cells[split[j]],
                                      crp_twister_roll(twister));
-        for (int j = 0; j < count; j++) {
-            strays[n_strays] = start + unsettled[j];
-            n_strays += seats[unsettled[j]] == 0;
-        }
     }
-    return n_strays;
+}
+
+int32_t crp_frozen_strays(crp_path path, const int32_t *labels, int32_t n, int32_t *places) {
+    int32_t count;
+    list_below(path, labels, n, 1, places, &count);
+    return count;
 }

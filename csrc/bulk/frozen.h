@@ -1,8 +1,9 @@
 /* A frozen line: once the tables' long-run shares are drawn, customers are independent.
  *
  * The line is given by left[k], the share that remains after table k, falling from left[0] = 1.
- * A guide cuts it into equal cells. 16 random bits pick a cell, and most cells lie within one
- * table; only in the others does a full roll place the point, so nothing is approximated. */
+ * A guide table (Chen and Asau, 1974) cuts it into equal cells. 16 random bits pick a cell, and
+ * most cells lie within one table; only in the others does a full roll place the point, so nothing
+ * is approximated. */
 #ifndef CRP_FROZEN_H
 #define CRP_FROZEN_H
 
@@ -29,9 +30,11 @@ crp_status crp_frozen_build(crp_frozen *frozen, const double *left, int32_t tabl
                             crp_error *error);
 void crp_frozen_free(crp_frozen *frozen);
 
-/* Writes n labels. The strays, who land in the remainder, get 0; it lists their places in `strays`,
- * which has room for n, and returns how many there are. */
-int32_t crp_frozen_roll(const crp_frozen *frozen, const double *left, crp_twister *twister,
-                        int32_t *labels, int32_t n, int32_t *strays);
+/* Writes n labels. The strays, who land in the remainder, get 0. */
+void crp_frozen_roll(const crp_frozen *frozen, const double *left, crp_twister *twister,
+                     int32_t *labels, int32_t n);
+
+/* Lists the places of the strays among n <= CRP_FROZEN_BLOCK labels, and returns their number. */
+int32_t crp_frozen_strays(crp_path path, const int32_t *labels, int32_t n, int32_t *places);
 
 #endif

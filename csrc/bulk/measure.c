@@ -123,7 +123,8 @@ static crp_status roll_block(crp_measure *measure, breaks *ahead, int32_t *picks
     if (4 * sticks > 5 * frozen->tables ||
         crp_frozen_cells(sticks, (double)to_come) > frozen->cells)
         CRP_TRY(crp_frozen_build(frozen, measure->left, sticks, to_come, error));
-    int32_t n_strays = crp_frozen_roll(frozen, measure->left, &measure->twister, picks, n, strays);
+    crp_frozen_roll(frozen, measure->left, &measure->twister, picks, n);
+    int32_t n_strays = crp_frozen_strays(measure->twister.path, picks, n, strays);
     for (int32_t j = 0; j < n; j++)
         picks[j]--;
     for (int32_t j = 0; j < n_strays; j++)

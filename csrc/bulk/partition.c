@@ -26,8 +26,10 @@ static double freezing_cost(const crp_partition *partition, double head, double 
            rest * (0.4 + 10 * fmin(tables / cells, 1)) + copying_cost(strays) + strays;
 }
 
-void crp_partition_init(crp_partition *partition, const crp_process *process, int64_t n) {
-    *partition = (crp_partition){.process = *process, .n = n};
+void crp_partition_plan(crp_partition *partition, const crp_process *process, int64_t n) {
+    partition->process = *process;
+    partition->n = n;
+    partition->head = 0;
     double least = copying_cost((double)n);
     for (double head = SHORTEST_HEAD; head <= LONGEST_HEAD && 4 * head <= (double)n; head *= 2) {
         double cost = freezing_cost(partition, head, crp_process_forecast(process, 0, 0, head));
@@ -42,7 +44,7 @@ void crp_partition_free(crp_partition *partition) {
     crp_frozen_free(&partition->frozen);
     free(partition->left);
     free(partition->stray_labels);
-    *partition = (crp_partition){0};
+    memset(partition, 0, sizeof *partition);
 }
 
 /* Draws the shares, Dirichlet(size - discount, ..., notional weight), as normalised gammas. */
@@ -70,51 +72,103 @@ crp_status crp_partition_start(crp_partition *partition, crp_twister *twister, i
     partition->labels = labels;
     partition->copier = crp_copier_after(&partition->process, 0);
     crp_copier_seat(&partition->copier, twister, labels, partition->head);
+    partition->blocks = (int)((partition->n - partition->head - 1) / CRP_PARTITION_BLOCK + 1);
+    partition->finished = 0;
     partition->is_frozen =
         partition->head > 0 &&
         freezing_cost(partition, (double)partition->head, partition->copier.tables) < INFINITY;
     if (!partition->is_frozen)
         return CRP_OK;
+    partition->claimed = 0;
+    for (int block = 0; block < partition->blocks; block++)
+        partition->is_rolled[block] = false;
+    if (partition->blocks > 1)
+        crp_twister_words(twister, partition->key, 8);
     crp_copier_unmark(twister->path, labels, partition->head);
     return freeze(partition, error);
 }
 
-int32_t crp_partition_roll(const crp_partition *partition, crp_twister *twister, int64_t start,
-                           int32_t n, int32_t *strays) {
-    if (!partition->is_frozen)
-        return 0;
-    return crp_frozen_roll(&partition->frozen, partition->left, twister, partition->labels + start,
-                           n, strays);
+/* The labels of a block. */
+typedef struct {
+    int32_t *labels, n;
+} span;
+
+static span span_of(const crp_partition *partition, int block) {
+    int64_t start = partition->head + (int64_t)block * CRP_PARTITION_BLOCK;
+    int64_t n =
+        partition->n - start < CRP_PARTITION_BLOCK ? partition->n - start : CRP_PARTITION_BLOCK;
+    return (span){partition->labels + start, (int32_t)n};
 }
 
-crp_status crp_partition_finish(crp_partition *partition, int64_t start, int32_t n,
-                                const int32_t *strays, int32_t n_strays, crp_error *error) {
-    crp_copier *copier = &partition->copier;
-    if (!partition->is_frozen) {
-        crp_copier_seat(copier, partition->twister, partition->labels, n);
+/* The first block may use the row's own twister, since no stray is seated before it is rolled. */
+static void roll_block(crp_partition *partition, int block) {
+    crp_twister own, *twister = block == 0 ? partition->twister : &own;
+    if (block > 0) {
+        uint32_t key[9] = {[8] = (uint32_t)block};
+        memcpy(key, partition->key, sizeof partition->key);
+        crp_twister_key(&own, key, 9);
+        own.path = partition->twister->path;
+    }
+    span part = span_of(partition, block);
+    crp_frozen_roll(&partition->frozen, partition->left, twister, part.labels, part.n);
+    partition->is_rolled[block] = true;
+}
+
+static crp_status seat_strays(crp_partition *partition, span part, crp_error *error) {
+    for (int32_t start = 0; start < part.n; start += CRP_FROZEN_BLOCK) {
+        int32_t *labels = part.labels + start, places[CRP_FROZEN_BLOCK];
+        int32_t n = part.n - start < CRP_FROZEN_BLOCK ? part.n - start : CRP_FROZEN_BLOCK;
+        int32_t strays = crp_frozen_strays(partition->twister->path, labels, n, places);
+        int64_t first = partition->copier.seated;
+        CRP_GROW(partition->stray_labels, partition->stray_room, first + strays, error);
+        crp_copier_seat(&partition->copier, partition->twister, partition->stray_labels, strays);
+        for (int32_t j = 0; j < strays; j++)
+            labels[places[j]] = crp_unmarked(partition->stray_labels[first + j]);
+    }
+    return CRP_OK;
+}
+
+/* The work that must be done in order. Returns CRP_PAUSED if there was some. */
+static crp_status finish_block(crp_partition *partition, crp_error *error) {
+    int block = partition->finished, blocks = partition->blocks;
+    if (partition->is_frozen) {
+        if (block == blocks || !partition->is_rolled[block])
+            return CRP_OK;
+        CRP_TRY(seat_strays(partition, span_of(partition, block), error));
+    } else if (block < blocks) {
+        crp_copier_seat(&partition->copier, partition->twister, partition->labels,
+                        span_of(partition, block).n);
+    } else if (block < 2 * blocks) { /* A second pass takes the marks off. */
+        span part = span_of(partition, block - blocks);
+        crp_copier_unmark(partition->twister->path, part.labels, part.n);
+    } else {
+        crp_copier_unmark(partition->twister->path, partition->labels, partition->head);
         return CRP_OK;
     }
-    int64_t first = copier->seated;
-    CRP_GROW(partition->stray_labels, partition->stray_room, first + n_strays, error);
-    crp_copier_seat(copier, partition->twister, partition->stray_labels, n_strays);
-    for (int32_t j = 0; j < n_strays; j++)
-        partition->labels[start + strays[j]] = crp_unmarked(partition->stray_labels[first + j]);
-    return CRP_OK;
+    partition->finished++;
+    return CRP_PAUSED;
+}
+
+crp_status crp_partition_run(crp_partition *partition, crp_error *error) {
+    if (!atomic_exchange(&partition->is_finishing, true)) {
+        crp_status status = finish_block(partition, error);
+        partition->is_finishing = false;
+        CRP_TRY(status);
+    }
+    int block = partition->is_frozen ? partition->claimed++ : partition->blocks;
+    if (block >= partition->blocks)
+        return CRP_OK;
+    roll_block(partition, block);
+    return CRP_PAUSED;
 }
 
 static crp_status fill_row(crp_partition *partition, crp_twister *twister, int32_t *labels,
                            crp_error *error) {
+    crp_status status;
     CRP_TRY(crp_partition_start(partition, twister, labels, error));
-    for (int64_t start = partition->head; start < partition->n; start += CRP_FROZEN_BLOCK) {
-        int32_t n = partition->n - start < CRP_FROZEN_BLOCK ? (int32_t)(partition->n - start)
-                                                            : CRP_FROZEN_BLOCK;
-        int32_t strays[CRP_FROZEN_BLOCK],
-            n_strays = crp_partition_roll(partition, twister, start, n, strays);
-        CRP_TRY(crp_partition_finish(partition, start, n, strays, n_strays, error));
-    }
-    if (!partition->is_frozen)
-        crp_copier_unmark(twister->path, labels, partition->n);
-    return CRP_OK;
+    while ((status = crp_partition_run(partition, error)) == CRP_PAUSED)
+        continue;
+    return status;
 }
 
 crp_status crp_partition_rows(const crp_process *process, crp_twister *twister, int32_t *labels,
@@ -123,8 +177,8 @@ crp_status crp_partition_rows(const crp_process *process, crp_twister *twister, 
         crp_copier_seat_abreast(process, twister, labels, (int)n, rows);
         return CRP_OK;
     }
-    crp_partition partition;
-    crp_partition_init(&partition, process, n);
+    crp_partition partition = {0};
+    crp_partition_plan(&partition, process, n);
     crp_status status = CRP_OK;
     for (int64_t row = 0; row < rows && status == CRP_OK; row++)
         status = fill_row(&partition, twister, labels + row * n, error);

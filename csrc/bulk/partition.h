@@ -1,33 +1,44 @@
 /* The table of each of n customers.
  *
  * The first few, the head, are seated by the copier. Given them, the long-run shares of their
- * tables and of all later tables together are Dirichlet. Those shares are drawn and frozen, and
- * everyone else rolls on them independently: quickly, and on any thread. The strays who land on
- * "all later tables" are again seated by a copier, in order.
+ * tables and of all later tables together are Dirichlet (Pitman, 1996). Those shares are drawn and
+ * frozen, and everyone else rolls on them independently: quickly, and on any thread. The strays who
+ * land on "all later tables" are again seated by a copier, in order.
  *
  * Where too many would stray, the first copier just seats everyone. */
 #ifndef CRP_PARTITION_H
 #define CRP_PARTITION_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "copier.h"
 #include "frozen.h"
 
 /* python: begin */
+/* Each block of this many labels has its own twister, so threads cannot change the result. It spans
+ * huge pages, so that two threads seldom fault in the same one. */
+#define CRP_PARTITION_BLOCK 1000000
+
+/* All zeros is a valid start. */
 typedef struct {
     int64_t head;
-    bool is_frozen; /* If not, the labels need crp_copier_unmark after the last block. */
     /* python: skip */
     crp_process process;
     int64_t n;
     int32_t *labels;
     crp_twister *twister;
     crp_copier copier;
+    bool is_frozen;
     crp_frozen frozen;
     double *left;
     int32_t *stray_labels;
     int64_t left_room, stray_room;
+    uint32_t key[8]; /* of the blocks' twisters */
+    /* Any thread may claim a block and roll it. One at a time finishes them, in order. */
+    int blocks, finished;
+    atomic_int claimed;
+    atomic_bool is_finishing, is_rolled[INT32_MAX / CRP_PARTITION_BLOCK + 1];
     /* python: resume */
 } crp_partition;
 
@@ -35,20 +46,15 @@ typedef struct {
 crp_status crp_partition_rows(const crp_process *process, crp_twister *twister, int32_t *labels,
                               int64_t n, int64_t rows, crp_error *error);
 
-/* One long row in steps: init, start, then roll and finish for each block after the head. */
-void crp_partition_init(crp_partition *partition, const crp_process *process, int64_t n);
-void crp_partition_free(crp_partition *partition);
+/* One long row in steps: plan it, start it, and run it. */
+void crp_partition_plan(crp_partition *partition, const crp_process *process, int64_t n);
 crp_status crp_partition_start(crp_partition *partition, crp_twister *twister, int32_t *labels,
                                crp_error *error);
 
-/* Blocks may roll at the same time, each with its own twister and room for n strays. Returns how
- * many strayed. */
-int32_t crp_partition_roll(const crp_partition *partition, crp_twister *twister, int64_t start,
-                           int32_t n, int32_t *strays);
-
-/* Blocks finish one at a time, in order. */
-crp_status crp_partition_finish(crp_partition *partition, int64_t start, int32_t n,
-                                const int32_t *strays, int32_t n_strays, crp_error *error);
+/* Pauses after each block. Threads may run it together, and none waits for another, so the row is
+ * complete only when a call made alone returns CRP_OK. */
+crp_status crp_partition_run(crp_partition *partition, crp_error *error);
+void crp_partition_free(crp_partition *partition);
 /* python: end */
 
 #endif

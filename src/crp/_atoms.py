@@ -10,14 +10,12 @@ import contextlib
 import math
 import threading
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crp import _checks, _core
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 SEED_WORDS = 8
 
@@ -51,28 +49,12 @@ def _grown(values: NDArray[Any], length: int, like: NDArray[Any]) -> NDArray[Any
     return grown
 
 
-class _Ready:
-    """A seed sequence for words that are already random. Hashing them again would take as long as
-    a small sample."""
-
-    def __init__(self, words: NDArray[np.uint32]) -> None:
-        self.words = words
-
-    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> NDArray[Any]:
-        return np.frombuffer(self.words.tobytes(), dtype, n_words)
-
-
-def _generator(seed: NDArray[np.uint32]) -> np.random.Generator:
-    np.random.bit_generator.ISeedSequence.register(_Ready)
-    return np.random.Generator(np.random.PCG64(cast(Any, _Ready(seed))))
-
-
 class BatchedAtoms:
     """From a SciPy distribution, or from a draw over one: in order, and in batches."""
 
     def __init__(self, base: Any, seed: NDArray[np.uint32]) -> None:
         self.base = base
-        self.generator = _generator(seed)
+        self.generator = np.random.default_rng(seed)
         self.values: NDArray[Any] = np.empty(0)
         self.count = 0
         self._lock = threading.RLock()

@@ -7,12 +7,12 @@ import math
 import numbers
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Set
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+from crp import _frames
 
 INT64_MAX = 2**63 - 1
 
@@ -132,6 +132,47 @@ def refuse_seating(sizes: Any) -> None:
             "sizes looks like the table of each customer, from seat or partition: pass "
             "np.bincount(labels)[1:], or labels= in fit, or sizes.astype(int) if they are sizes"
         )
+
+
+def zeros_and_ones(name: str, matrix: Any) -> Any:
+    """A boolean matrix of customers by dishes, which may share memory with `matrix`.
+
+    A sparse one comes back as CSR that stores each 1 once, in order, and nothing else.
+    """
+    rule = f"{name} must be a matrix of customers by dishes, as from indian_buffet"
+    is_sparse = hasattr(type(matrix), "tocsr")
+    if not is_sparse and (frame := _frames.as_frame(matrix)) is not None:
+        matrix = _frames.matrix(name, frame)
+    elif isinstance(matrix, np.ma.MaskedArray) and np.ma.is_masked(matrix):
+        raise ValueError(f"{name} must have no masked values")
+    try:
+        array = matrix if is_sparse else np.asarray(matrix)
+    except ValueError:
+        raise ValueError(f"{rule}, with rows of one length, not {shown(matrix)}") from None
+    if array.ndim == 0:
+        raise TypeError(f"{rule}, not {shown(matrix)}")
+    if array.ndim != 2:
+        raise ValueError(f"{rule}, not shape {array.shape}")
+    if not is_sparse:
+        return _ones(name, array)
+    array = array.tocsr()
+    if not (array.has_canonical_format and array.data.all()):
+        array = array.copy()
+        array.sum_duplicates()
+        array.eliminate_zeros()
+    _ones(name, array.data)
+    return array.astype(bool, copy=False)
+
+
+def _ones(name: str, entries: NDArray[Any]) -> NDArray[np.bool_]:
+    if entries.dtype.kind in "iuf":
+        wrong = entries[(entries != 0) & (entries != 1)][:1].tolist()
+    else:
+        # The missing value of pandas refuses to be compared, but a set does not ask it to.
+        wrong = [] if entries.dtype == bool else list(set(entries.flat) - {0, 1})
+    if wrong:
+        raise ValueError(f"{name} must hold only zeros and ones, not {shown(wrong[0])}")
+    return entries.astype(bool, copy=False)
 
 
 def shape(size: Any, each: int = 1) -> tuple[int, ...]:

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from crp import _checks, _core
 from crp._core import CData, ffi, lib
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
 
 MOST_CUSTOMERS: int = lib.CRP_CENSUS_MOST_CUSTOMERS
 MOST_SIZES = 10**9

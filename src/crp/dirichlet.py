@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import threading
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crp import _checks, _core
 from crp._atoms import SEED_WORDS, BatchedAtoms, CalledAtoms, store_for, tidy
 from crp._core import ffi, lib
 from crp.sticks import MOST_STICKS, new_measure
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 FORMAT = 1
 

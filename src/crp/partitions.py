@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections import deque
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from crp import _checks, _core
+from crp import _checks, _core, _threads
 from crp._core import CData, lib
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-# Each block of this many labels has its own twister, so the workers cannot change the result.
-BLOCK = 10**6
+BLOCK: int = lib.CRP_PARTITION_BLOCK
 
 
 def partition(
@@ -53,70 +49,45 @@ def partition(
     """
     n = _checks.whole("n", n, most=_checks.MOST_SEATED)
     process = _core.process(concentration, discount)
-    threads = _threads(workers)
+    threads = _threads.count(workers)
     labels = np.empty((*_checks.shape(size, n), n), np.int32)
     twister = _core.twister(rng)
-    if labels.size <= BLOCK:
-        _fill_rows(process, twister, labels)
-    elif n > BLOCK:
+    if n > BLOCK:
         for row in labels.reshape(-1, n):
             _fill_long_row(process, twister, row, threads)
-    else:
-        rows, twisters = labels.reshape(-1, n), _core.split(twister)
-        blocks = list(_core.chunks(len(rows), BLOCK // n))
-        _run(lambda i, _: _fill_rows(process, twisters(i), rows[blocks[i]]), len(blocks), threads)
+    elif labels.size:
+        _fill_short_rows(process, twister, labels.reshape(-1, n), threads)
     return labels
 
 
-def _threads(workers: object) -> int:
-    asked = _checks.whole("workers", workers, least=-1)
-    if asked == 0:
-        raise ValueError("workers must be at least 1, or -1 for every processor, not 0")
-    if asked == 1:
-        return 1
-    processors = os.cpu_count() or 1
-    return processors if asked == -1 else min(asked, 4 * processors)
-
-
-def _fill_rows(process: CData, twister: CData, rows: NDArray[np.int32]) -> None:
-    if rows.size:
-        n = rows.shape[-1]
-        _core.call(lib.crp_partition_rows, process, twister, _core.target(rows), n, rows.size // n)
-
-
 def _fill_long_row(process: CData, twister: CData, row: NDArray[np.int32], threads: int) -> None:
-    state, labels = _core.owned("crp_partition", lib.crp_partition_free), _core.target(row)
-    lib.crp_partition_init(state, process, len(row))
-    _core.call(lib.crp_partition_start, state, twister, labels)
+    state = _core.owned("crp_partition", lib.crp_partition_free)
+    lib.crp_partition_plan(state, process, len(row))
+    _core.call(lib.crp_partition_start, state, twister, _core.target(row))
+    _threads.share(
+        lambda error, _owned=(row, twister): lib.crp_partition_run(state, error), threads
+    )
+    _core.call(lib.crp_partition_run, state)
+
+
+def _fill_short_rows(process: CData, twister: CData, rows: NDArray[np.int32], threads: int) -> None:
+    """The threads take blocks of rows, each with its own twister."""
+
+    def fill(part: slice, twister: CData) -> None:
+        count, n = rows[part].shape
+        _core.call(lib.crp_partition_rows, process, twister, _core.target(rows[part]), n, count)
+
+    if rows.size <= BLOCK:
+        return fill(slice(0, len(rows)), twister)
     twisters = _core.split(twister)
-    starts = range(state.head, len(row), BLOCK)
+    blocks = deque(enumerate(_core.chunks(len(rows), BLOCK // rows.shape[1])))
 
-    def fill_block(i: int, wait_for_previous: Callable[[], object]) -> None:
-        n = min(BLOCK, len(row) - starts[i])
-        strays = _core.target(np.empty(n, np.int32))
-        n_strays = lib.crp_partition_roll(state, twisters(i), starts[i], n, strays)
-        wait_for_previous()
-        _core.call(lib.crp_partition_finish, state, starts[i], n, strays, n_strays)
+    def fill_next(_: CData) -> int:
+        try:
+            number, part = blocks.popleft()
+        except IndexError:
+            return int(lib.CRP_OK)
+        fill(part, twisters(number))
+        return int(lib.CRP_PAUSED)
 
-    _run(fill_block, len(starts), threads if state.is_frozen else 1)
-    if not state.is_frozen:
-        for part in _core.chunks(len(row), 16 * BLOCK):
-            lib.crp_copier_unmark(twister.path, labels + part.start, part.stop - part.start)
-
-
-def _run(task: Callable[[int, Callable[[], object]], None], count: int, threads: int) -> None:
-    """Run ``task(i, wait_for_previous)`` for each i below `count`, started in that order."""
-    wait: Callable[[], object] = lambda: None  # noqa: E731
-    if threads == 1:
-        for i in range(count):
-            task(i, wait)
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    pool = ThreadPoolExecutor(threads)
-    try:
-        waits = [wait := pool.submit(task, i, wait).result for i in range(count)]
-        for wait in waits:
-            wait()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    _threads.share(fill_next, threads)

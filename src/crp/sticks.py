@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crp import _checks, _core
 from crp._core import CData, lib
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 MOST_STICKS: int = lib.CRP_MOST_STICKS
 MOST_STICKS_IN_ALL = 10**9

@@ -5,18 +5,16 @@ from __future__ import annotations
 import math
 from collections import Counter
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from crp import _checks, _core
 from crp._core import lib
 from crp.laws import _formulas, _spectrum
 from crp.laws._formulas import Values
 from crp.laws._moments import expected_tables
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
 
 _PIECE = 1 << 22
 
@@ -38,13 +36,6 @@ def expected_dishes(
     5.857937
     """
     tables = expected_tables(n, concentration=concentration, discount=discount)
-    if {type(mass), type(discount)} <= _formulas.SCALARS:
-        mass = _checks.real("mass", mass)
-        _core.call(lib.crp_process_check_buffet, mass, _checks.real("discount", discount))
-        # Only a mass this large can overflow, and silencing the warning is slow.
-        if mass < 1e290:
-            tables *= mass
-            return tables
     masses, discounts = _checks.reals("mass", mass), _checks.reals("discount", discount)
     for extreme in (masses.min(initial=0), masses.max(initial=0)):
         _core.call(lib.crp_process_check_buffet, extreme, discounts.min(initial=0))
@@ -67,7 +58,9 @@ def buffet_log_prob(
     >>> round(buffet_log_prob([[1, 0], [1, 1]], mass=2), 6)
     -3.0
     """
-    n, tasters, repeats = _sparse_dishes(Z) if hasattr(Z, "tocsc") else _dense_dishes(Z)
+    Z = _checks.zeros_and_ones("Z", Z)
+    tasters, repeats = _dense_dishes(Z) if isinstance(Z, np.ndarray) else _sparse_dishes(Z)
+    n, tasters = Z.shape[0], tasters[tasters > 0]
     masses = _formulas.numbers("mass", mass)
     concentrations = _formulas.numbers("concentration", concentration)
     discounts = _formulas.numbers("discount", discount)
@@ -86,61 +79,21 @@ def buffet_log_prob(
         )
 
 
-def _ones(entries: NDArray[Any]) -> NDArray[np.bool_]:
-    if entries.dtype == bool:
-        return entries
-    if entries.dtype == object:
-        # A data frame with nullable or mixed columns gives Python's bools, which are no numbers.
-        flat = [int(entry) if isinstance(entry, bool) else entry for entry in entries.flat]
-        entries = np.fromiter(flat, object).reshape(entries.shape)
-    if entries.dtype.kind not in "iuf":
-        entries = _checks.reals("Z", entries)
-    ones: NDArray[np.bool_] = entries == 1
-    if np.count_nonzero(ones) != np.count_nonzero(entries):
-        wrong = entries[~ones & (entries != 0)][0]
-        raise ValueError(f"Z must hold only 0 and 1, not {_checks.shown(wrong)}")
-    return ones
-
-
-def _check_matrix(shape: tuple[int, ...]) -> None:
-    if len(shape) != 2:
-        raise ValueError(f"Z must be a matrix of customers by dishes, not of shape {shape}")
-
-
-def _dense_dishes(Z: Any) -> tuple[int, NDArray[np.int64], Counter[bytes]]:
-    """The customers, how many tasted each dish, and how often each column occurs."""
-    if isinstance(Z, np.ma.MaskedArray) and np.ma.is_masked(Z):
-        raise ValueError("Z must have no masked values")
-    try:
-        matrix = np.asarray(Z)
-    except ValueError:
-        raise ValueError(f"Z must have rows of one length, not {_checks.shown(Z)}") from None
-    _check_matrix(matrix.shape)
+def _dense_dishes(matrix: NDArray[np.bool_]) -> tuple[NDArray[np.int64], Counter[bytes]]:
+    """How many tasted each dish, and how often each column that is not empty occurs."""
     n, width = matrix.shape
     tasters = np.zeros(width, np.int64)
     repeats: Counter[bytes] = Counter()
     for piece in _core.chunks(width, 1 + _PIECE // (n + 64)):
-        columns = np.ascontiguousarray(_ones(matrix[:, piece]).T)
-        packed = np.packbits(columns, axis=1)
+        packed = np.packbits(np.ascontiguousarray(matrix[:, piece].T), axis=1)
         tasters[piece] = np.bitwise_count(packed).sum(axis=1)
         repeats.update(map(bytes, packed[tasters[piece] > 0]))
-    return n, tasters[tasters > 0], repeats
+    return tasters, repeats
 
 
-def _sparse_dishes(Z: Any) -> tuple[int, NDArray[np.int64], Counter[bytes]]:
-    """As `_dense_dishes`, for a SciPy sparse matrix."""
-    _check_matrix(Z.shape)
-    matrix = _tidy_columns(Z)
-    rows, spans = matrix.indices.data, pairwise(matrix.indptr.data)
+def _sparse_dishes(matrix: Any) -> tuple[NDArray[np.int64], Counter[bytes]]:
+    """As `_dense_dishes`."""
+    columns = matrix.tocsc()
+    rows, spans = columns.indices.data, pairwise(columns.indptr.data)
     repeats = Counter(bytes(rows[start:stop]) for start, stop in spans if stop > start)
-    tasters = np.diff(matrix.indptr)
-    return Z.shape[0], tasters[tasters > 0], repeats
-
-
-def _tidy_columns(Z: Any) -> Any:
-    """A copy by columns that stores each 1 once, in order, and nothing else."""
-    matrix = Z.tocsc(copy=True)
-    matrix.sum_duplicates()
-    if not _ones(matrix.data).all():
-        matrix.eliminate_zeros()
-    return matrix
+    return np.diff(columns.indptr), repeats

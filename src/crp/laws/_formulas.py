@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crp import _checks, _core
 from crp._core import ffi, lib
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 #: A float if every argument was a scalar, else a float64 array of their broadcast shape.
 Values: TypeAlias = Any

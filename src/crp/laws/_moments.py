@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from crp import _checks
 from crp._core import lib
 from crp.laws import _formulas
 from crp.laws._formulas import Values, evaluate
 from crp.laws._roots import falling_root
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 
 def expected_tables(

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from crp import _core
 from crp._core import ffi, lib
 from crp.laws import _formulas, _spectrum
 from crp.laws._formulas import Values
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
 
 # Up to this many tables, tallying their sizes costs more than it saves.
 _FEW = 500

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crp import _checks, _core
+from crp._seatings import refuse_seating
 from crp.laws._formulas import MOST_CUSTOMERS, customers
 from crp.restaurant import Restaurant
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 #: A pass over this many different sizes takes a tenth of a second, in which Ctrl-C must wait.
 MOST_SIZES = 4_000_000
@@ -50,7 +49,7 @@ def as_sizes(sizes: object, advice: str = "") -> NDArray[np.int64]:
     """`as_counts` for an argument that holds the size of each table."""
     refuse_restaurant("sizes", sizes)
     counts = as_counts("sizes", sizes, advice)
-    _checks.refuse_seating(sizes)
+    refuse_seating(counts)
     return counts
 
 

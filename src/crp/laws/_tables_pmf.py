@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from crp import _checks, _core
 from crp._core import ffi, lib
 from crp.laws import _formulas
 from crp.laws._moments import tables_variance
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
 
 #: The most customers whatever the parameters, and in `tables_logpmf`.
 MOST_ALWAYS = 10**6
