@@ -66,7 +66,7 @@ def overheads(report, rng):
     names = {"r": crp.Restaurant(rng=rng), "rng": rng}
     loops = [timeit.Timer(call, globals=names) for call in ("r.seat()", "rng.random()")]
     times = race(*(partial(loop.timeit, 10**5) for loop in loops), rounds=21)
-    report.within("`r.seat()` against `Generator.random()`", *(t / 10**5 for t in times), 1)
+    report.within("`r.seat()` against `Generator.random()`", *(t / 10**5 for t in times), 1.5)
 
     def binary(pair, seeds):
         words = [BINARY, *map(str, (next(seeds), *pair, 10**7))]

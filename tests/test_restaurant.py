@@ -237,5 +237,5 @@ def test_the_customer_limit_holds_for_every_way_in():
 
 
 def test_a_seating_is_not_taken_for_sizes():
-    with pytest.raises(ValueError, match="bincount"):
-        crp.Restaurant.from_sizes(crp.Restaurant(rng=0).seat(50))
+    with pytest.raises(ValueError, match="labels"):
+        crp.Restaurant.from_sizes(crp.Restaurant(concentration=5, rng=0).seat(1000))

@@ -2,7 +2,7 @@
 #ifndef CRP_VERSION_H
 #define CRP_VERSION_H
 
-#define CRP_VERSION "0.1.0"
+#define CRP_VERSION "0.2.0"
 
 /* python: begin */
 static inline const char *crp_version(void);

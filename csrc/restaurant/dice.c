@@ -25,12 +25,11 @@ CRP_INLINE int64_t roll_dice(crp_restaurant *restaurant, double roll, crp_node_j
 
 CRP_INLINE void seat_party_by(crp_restaurant *restaurant, const double *rolls, int32_t *tables,
                               int n, crp_node_joiner *join) {
-    crp_rush rush = n > 1 ? crp_rush_expected(restaurant) : CRP_NO_RUSH;
+    bool rush =
+        n > 1 && crp_restaurant_scale(restaurant).notional * 16 < restaurant->line.total.joiners;
     for (int i = 0; i < n; i++) {
-        if (rush == CRP_RUSH_TO_JOIN)
+        if (rush)
             i += crp_rush_to_join(restaurant, rolls + i, tables + i, n - i, join);
-        else if (rush == CRP_RUSH_TO_OPEN)
-            i += crp_rush_to_open(restaurant, rolls + i, tables + i, n - i);
         if (i < n)
             tables[i] = (int32_t)roll_dice(restaurant, rolls[i], join);
     }

@@ -5,8 +5,9 @@
  * the line, and crp_line_point turns them into a cumulative weight. Nothing is ever a running sum
  * of fractions, so nothing drifts.
  *
- * The counts sit in a 16-way tree, which makes a roll O(log K). They are held in doubles, exact
- * up to 2^53, because every vector unit can add and compare those. */
+ * The counts sit in a 16-way tree of partial sums (Fenwick, 1994, has the binary one), which makes
+ * a roll O(log K). They are held in doubles, exact up to 2^53, because every vector unit can add
+ * and compare those. */
 #ifndef CRP_LINE_H
 #define CRP_LINE_H
 

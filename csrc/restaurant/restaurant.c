@@ -7,6 +7,7 @@
 
 #include "base/grow.h"
 
+/* Nodes are cleared for this many tables beyond the need, so that most openings clear none. */
 enum { CLEARED_AHEAD = 1024 };
 
 static int64_t least(int64_t a, int64_t b) {
@@ -130,11 +131,22 @@ crp_status crp_restaurant_furnish(crp_restaurant *restaurant, const int64_t *siz
     restaurant->highest = highest;
     restaurant->n_tables += occupied;
     restaurant->n_customers += customers;
-    crp_restaurant_enlist(restaurant, first);
+    crp_restaurant_extend_line(restaurant, first);
     for (int64_t table = first; occupied < n && table <= restaurant->known; table++)
         if (restaurant->tables[table].size == 0)
             crp_vacancies_add(&restaurant->vacancies, table);
     return CRP_OK;
+}
+
+void crp_restaurant_read(const crp_restaurant *restaurant, int64_t *sizes, int64_t *capacities,
+                         bool *closed, int64_t n) {
+    for (int64_t table = 0; table < n; table++) {
+        sizes[table] = restaurant->tables[table].size;
+        if (capacities)
+            capacities[table] = restaurant->tables[table].capacity;
+        if (closed)
+            closed[table] = restaurant->tables[table].closed;
+    }
 }
 
 crp_status crp_restaurant_place(crp_restaurant *restaurant, int64_t *table, crp_error *error) {

@@ -1,13 +1,15 @@
-/* A restaurant: the table array, the line over it, and the twister that rolls on the line.
+/* The Chinese restaurant process (Aldous, 1985), with two parameters (Pitman, 1995).
+ *
+ * A restaurant is the table array, the line over it, and the twister that rolls on the line.
  * restaurant.c keeps the tables, dice.c rolls, and odds.c reads the weights. */
 #ifndef CRP_RESTAURANT_H
 #define CRP_RESTAURANT_H
 
 #include <stdbool.h>
 
-#include "line.h"
 #include "base/process.h"
 #include "base/twister.h"
+#include "line.h"
 #include "vacancies.h"
 
 /* python: begin */
@@ -45,6 +47,10 @@ void crp_restaurant_free(crp_restaurant *restaurant);
 crp_status crp_restaurant_furnish(crp_restaurant *restaurant, const int64_t *sizes,
                                   const int64_t *capacities, int64_t n, crp_error *error);
 
+/* Copies out the first n entries of the table array. `capacities` and `closed` may be NULL. */
+void crp_restaurant_read(const crp_restaurant *restaurant, int64_t *sizes, int64_t *capacities,
+                         bool *closed, int64_t n);
+
 /* Changes without a roll. Table 0 stands for a new table in `place`, which sets it to the number
  * that it got, and for the notional table in `set_closed`. */
 crp_status crp_restaurant_place(crp_restaurant *restaurant, int64_t *table, crp_error *error);
@@ -80,13 +86,9 @@ int32_t crp_restaurant_seat_one(crp_restaurant *restaurant);
 double crp_restaurant_probability(const crp_restaurant *restaurant, int64_t table);
 void crp_restaurant_probabilities(const crp_restaurant *restaurant, double *chances, int64_t n);
 void crp_restaurant_cumulative(const crp_restaurant *restaurant, double *line, int64_t n);
-
-/* One roll on the weights times exp(log_likelihoods), which it overwrites. */
-crp_status crp_restaurant_seat_given(crp_restaurant *restaurant, double *log_likelihoods, int64_t n,
-                                     int64_t *table, crp_error *error);
 /* python: end */
 
-/* The rest is shared by those three files, and inline because dice.c runs it for each customer. */
+/* The rest is for C alone, and inline because it runs for each customer. */
 
 crp_status crp_restaurant_grow(crp_restaurant *restaurant, int64_t needed, crp_error *error);
 
@@ -120,6 +122,13 @@ CRP_INLINE crp_scale crp_restaurant_scale(const crp_restaurant *restaurant) {
                        1 - restaurant->process.discount};
 }
 
+CRP_INLINE double crp_restaurant_weight(const crp_restaurant *restaurant, crp_scale scale,
+                                        int64_t table) {
+    if (table > 0)
+        scale.notional = 0;
+    return crp_line_point(scale, crp_restaurant_counts(restaurant, table));
+}
+
 CRP_INLINE double crp_restaurant_total(const crp_restaurant *restaurant) {
     return crp_line_point(crp_restaurant_scale(restaurant), restaurant->line.total);
 }
@@ -145,7 +154,7 @@ CRP_INLINE int64_t crp_restaurant_open(crp_restaurant *restaurant) {
 
 /* Puts on the line the tables from number `first` on, which are in the array but not yet counted.
  * It works a whole node at a time. */
-CRP_INLINE void crp_restaurant_enlist(crp_restaurant *restaurant, int64_t first) {
+CRP_INLINE void crp_restaurant_extend_line(crp_restaurant *restaurant, int64_t first) {
     for (int64_t table = first; table <= restaurant->known;) {
         crp_spot spot = {0, (table - 1) / CRP_FAN};
         crp_node *node = crp_line_node(&restaurant->line, spot);

@@ -1,42 +1,9 @@
-/* Short cuts for dice.c that change no result. Where nearly everyone joins a table, or nearly
- * everyone opens one, a rush seats a run of them and tells the line's upper nodes once. */
+/* A short cut for dice.c that changes no result. Where nearly everyone joins a table, a rush seats
+ * a run of them and tells the line's upper nodes once. */
 #ifndef CRP_RUSH_H
 #define CRP_RUSH_H
 
 #include "restaurant.h"
-
-typedef enum { CRP_NO_RUSH, CRP_RUSH_TO_JOIN, CRP_RUSH_TO_OPEN } crp_rush;
-
-/* Which rush would be long enough to pay. */
-CRP_INLINE crp_rush crp_rush_expected(const crp_restaurant *restaurant) {
-    double notional = crp_restaurant_scale(restaurant).notional;
-    if (notional * 16 < restaurant->line.total.joiners)
-        return CRP_RUSH_TO_JOIN;
-    if (notional > 0.8 * crp_restaurant_total(restaurant) && restaurant->vacancies.count == 0)
-        return CRP_RUSH_TO_OPEN;
-    return CRP_NO_RUSH;
-}
-
-/* Seats up to n customers at tables with new numbers, and returns how many. */
-CRP_INLINE int crp_rush_to_open(crp_restaurant *restaurant, const double *rolls, int32_t *tables,
-                                int n) {
-    int64_t first = restaurant->known + 1;
-    crp_counts total = restaurant->line.total;
-    int seated = 0;
-    for (; seated < n; seated++) {
-        crp_scale scale = crp_restaurant_scale(restaurant);
-        if (rolls[seated] * crp_line_point(scale, total) >= scale.notional)
-            break;
-        restaurant->tables[first + seated] = (crp_table){1, restaurant->capacity, false};
-        tables[seated] = (int32_t)(first + seated);
-        total.tables += restaurant->capacity > 1;
-        restaurant->n_tables++;
-    }
-    restaurant->n_customers += seated;
-    restaurant->highest = restaurant->known += seated;
-    crp_restaurant_enlist(restaurant, first);
-    return seated;
-}
 
 /* Seats up to n customers at early tables, and returns how many. It starts from the lowest node
  * that most of them pass through, and keeps that in registers. It stops before one who would open a

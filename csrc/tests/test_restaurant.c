@@ -1,5 +1,6 @@
 /* The restaurant's invariants under random use, its dice against a scan, and failed allocations. */
 #include "check.h"
+#include "gibbs/given.h"
 #include "restaurant/serve.h"
 
 #include <math.h>

@@ -4,11 +4,12 @@ import importlib
 from typing import TYPE_CHECKING
 
 from crp import laws
-from crp._core import VERSION, RestaurantFull
+from crp._core import VERSION
 from crp.arrivals import poisson_arrivals
 from crp.buffet import indian_buffet
 from crp.census import table_count, table_sizes
 from crp.dirichlet import DirichletProcessSample
+from crp.errors import RestaurantFull
 from crp.fitting import Fit, fit
 from crp.memoization import memoize
 from crp.partitions import partition
@@ -40,6 +41,11 @@ __all__ = [
 
 _LAZY = ("mixture", "plot")
 
+
+def __dir__() -> list[str]:
+    return [*__all__, *_LAZY]
+
+
 if TYPE_CHECKING:
     from crp import mixture as mixture
     from crp import plot as plot
@@ -47,6 +53,9 @@ else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.
     def __getattr__(name: str) -> object:
         """Load on first use what needs an extra."""
-        if name in _LAZY:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'crp' has no attribute {name!r}")
+        try:
             return importlib.import_module(f"crp.{name}")
-        raise AttributeError(f"module 'crp' has no attribute {name!r}")
+        except ModuleNotFoundError as error:  # help(crp) must be able to pass over it.
+            raise AttributeError(str(error)) from None

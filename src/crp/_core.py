@@ -1,19 +1,18 @@
-"""The border with C: statuses to exceptions, buffers, seeding and interruptible work."""
+"""The border with C: statuses to exceptions, buffers, seeding and long jobs."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ForwardRef, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from crp import _checks
 from crp._native import ffi as ffi
 from crp._native import lib as lib
-
-if TYPE_CHECKING:
-    from numpy.typing import DTypeLike, NDArray
+from crp.errors import RestaurantFull
 
 #: A C pointer, struct or array.
 CData: TypeAlias = Any
@@ -24,17 +23,12 @@ Seed: TypeAlias = (
     " | np.random.SeedSequence | np.random.BitGenerator | np.random.Generator"
     " | np.random.RandomState | None"
 )
+if not TYPE_CHECKING:  # typing.get_type_hints must look up those names here.
+    Seed = ForwardRef(Seed, module=__name__)
 
 _Result = TypeVar("_Result")
 
 VERSION: str = ffi.string(lib.crp_version()).decode()
-
-
-class RestaurantFull(RuntimeError):
-    """The caps and closed tables leave no seat for a customer."""
-
-    __module__ = "crp"
-
 
 _EXCEPTIONS: dict[int, type[Exception]] = {
     lib.CRP_INVALID: ValueError,
@@ -70,8 +64,6 @@ def call(function: Callable[..., int], *arguments: object) -> None:
 
 def chunks(total: int, step: int) -> Iterable[slice]:
     """Cut a job that C cannot pause by itself into pieces, between which Ctrl-C is heard."""
-    if 0 < total <= step:
-        return (slice(0, total),)
     return (slice(start, min(start + step, total)) for start in range(0, total, step))
 
 

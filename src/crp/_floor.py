@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crp import _checks, _core
 from crp._core import CData, ffi, lib
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
 FORMAT = 1
 UNLIMITED: int = lib.CRP_MOST_CUSTOMERS
 
-# The layout of crp_table.
-_TABLE = np.dtype([("size", np.int64), ("capacity", np.int64), ("closed", bool)], align=True)
 _NOBODY = np.zeros(0, np.int64)
 
 
@@ -27,11 +23,6 @@ def capacity_from(value: object) -> int:
 
 def capacity_shown(capacity: int) -> int | None:
     return None if capacity == UNLIMITED else capacity
-
-
-def tables(c: CData) -> NDArray[Any]:
-    """A view of the table array, by number from the notional table on."""
-    return _core.view(c.tables, c.known + 1, _TABLE)
 
 
 def _empty(process: CData, max_tables: int, capacity: int, twister: CData) -> CData:
@@ -90,16 +81,18 @@ def build(
 
 def save(c: CData) -> dict[str, Any]:
     """Everything that decides the restaurant's future. The line is rebuilt from the tables."""
-    entries = tables(c)
+    n = c.known + 1
+    sizes, capacities, closed = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n, bool)
+    lib.crp_restaurant_read(c, *map(_core.target, (sizes, capacities, closed)), n)
     return {
         "format": FORMAT,
         "concentration": c.process.concentration,
         "discount": c.process.discount,
         "max_tables": c.max_tables,
         "capacity": c.capacity,
-        "sizes": entries["size"][1:].copy(),
-        "capacities": entries["capacity"][1:].copy(),
-        "closed": np.flatnonzero(entries["closed"]),
+        "sizes": sizes[1:],
+        "capacities": capacities[1:],
+        "closed": np.flatnonzero(closed),
         "generator": _core.save_twister(c.twister),
     }
 

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from crp import _checks, _core
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
 
 MOST_ARRIVALS = 10**9
 
@@ -20,11 +17,10 @@ def _checked_rates(rate: object) -> tuple[NDArray[np.float64], float]:
     rates = _checks.reals("rate", rate)
     if rates.ndim > 1 or rates.size == 0:
         raise ValueError(f"rate must be a number or a sequence of them, not shape {rates.shape}")
-    is_constant = rates.size == 1
-    for extreme in [rates.item()] if is_constant else [rates.min(), rates.max()]:
+    for extreme in (rates.min(), rates.max()):
         if not 0 <= extreme < math.inf:
             raise ValueError(f"rate must be finite and at least 0, not {extreme}")
-    return rates, rates.item() if is_constant else float((rates / rates.size).sum())
+    return rates, float((rates / rates.size).sum())
 
 
 def poisson_arrivals(
@@ -62,7 +58,7 @@ def poisson_arrivals(
         return times
 
     # Given their number, the arrivals are sorted uniforms: the partial sums of exponential gaps,
-    # over the sum with one more gap. That takes no sort.
+    # over the sum with one more gap. That takes no sort (Bentley and Saxe, 1980).
     parts = list(_core.chunks(len(times), 2**17))
     elapsed = 0.0
     for part in parts:

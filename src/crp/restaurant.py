@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from crp import _checks, _core, _floor, visits
 from crp._core import ffi, lib
+from crp._seatings import refuse_seating
 from crp.table import Table
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
 
 MOST_STEPS = 10**6
 MOST_TRACED_VALUES = 2 * 10**8
@@ -90,7 +89,7 @@ class Restaurant:
         """
         process = _core.process(concentration, discount)
         seated = _checks.wholes("sizes", sizes, 1, _floor.UNLIMITED, ndim=1)
-        _checks.refuse_seating(sizes)
+        refuse_seating(seated)
         restaurant = cls.__new__(cls)
         restaurant._own(_floor.build(process, max_tables, capacity, rng, seated))
         return restaurant
@@ -110,15 +109,9 @@ class Restaurant:
         Raises `RestaurantFull`, and seats nobody, unless all of them fit.
         """
         if n is None:
-            try:  # A `with` would add half to the time of this call.
-                self._lock.acquire()
+            with self._lock:
                 # Where the quick call fails, the long way round raises the reason.
                 return _seat_one(self._c) or int(self.seat(1)[0])
-            finally:
-                try:  # noqa: SIM105
-                    self._lock.release()
-                except RuntimeError:  # Ctrl-C came while waiting for the lock.
-                    pass
         tables = np.empty(_checks.whole("n", n, most=_checks.MOST_SEATED), np.int32)
         first = _core.target(tables)
         with self._lock:
@@ -133,12 +126,10 @@ class Restaurant:
 
         `log_liks` is indexed like `probabilities`. Values at tables without weight are ignored.
         """
-        scratch = _checks.reals("log_liks", log_liks, ndim=1).copy()
+        values = _core.source(_checks.reals("log_liks", log_liks, ndim=1))
         table = ffi.new("int64_t *")
         with self._lock:
-            _core.call(
-                lib.crp_restaurant_seat_given, self._c, _core.target(scratch), len(scratch), table
-            )
+            _core.call(lib.crp_restaurant_seat_given, self._c, values, len(values), table)
         return int(table[0])
 
     def seat_at(self, table: int) -> None:
@@ -241,7 +232,9 @@ class Restaurant:
     def counts(self) -> NDArray[np.int64]:
         """The customers at each table number up to the highest in use; ``counts[0]`` is 0."""
         with self._lock:
-            return np.array(_floor.tables(self._c)["size"][: self._c.highest + 1])
+            counts = np.empty(self._c.highest + 1, np.int64)
+            lib.crp_restaurant_read(self._c, _core.target(counts), ffi.NULL, ffi.NULL, len(counts))
+        return counts
 
     @property
     def sizes(self) -> NDArray[np.int64]:
@@ -259,7 +252,7 @@ class Restaurant:
         """The running sum of `probabilities`: the line that the dice are rolled on."""
         return self._by_table(lib.crp_restaurant_cumulative)
 
-    def _by_table(self, fill: Any) -> NDArray[np.float64]:
+    def _by_table(self, fill: Callable[..., None]) -> NDArray[np.float64]:
         with self._lock:
             values = np.empty(self._c.highest + 1)
             fill(self._c, _core.target(values), len(values))

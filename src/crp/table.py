@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+import crp
 from crp import _core, _floor
 from crp._core import lib
-
-if TYPE_CHECKING:
-    from crp.restaurant import Restaurant
 
 
 class Table:
@@ -29,7 +25,7 @@ class Table:
 
     __slots__ = ("_number", "_restaurant")
 
-    def __init__(self, restaurant: Restaurant, number: int) -> None:
+    def __init__(self, restaurant: crp.Restaurant, number: int) -> None:
         self._restaurant = restaurant
         self._number = number
 

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 import operator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crp import _checks, _core
 from crp._core import ffi, lib
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 FORMAT = 1
 MOST_VISITS = 2 * 10**8
@@ -69,11 +67,9 @@ class Visits:
                 last = totals[part.stop - 1]
             return totals
 
-        def times() -> NDArray[np.float64]:
-            everything = np.concatenate([self.arrivals, self.departures[self.tables > 0]])
-            return np.sort(everything)[: len(self._events)]
-
-        return _core.aside(len(self._events), times), running(0), running(1)
+        times = np.concatenate([self.arrivals, self.departures[self.tables > 0]])
+        times.sort()
+        return times[: len(self._events)], running(0), running(1)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"format": FORMAT} | {name.lstrip("_"): value for name, value in vars(self).items()}
@@ -132,8 +128,6 @@ def _checked(
 
 def _order(times: NDArray[np.float64]) -> _core.CData:
     """A stable argsort for C, so that ties fall alike on every machine; NULL if it is in order."""
-    if len(times) < 256:
-        return _core.source(times.argsort(stable=True))
     if (times[1:] >= times[:-1]).all():
         return ffi.NULL
     order = np.arange(len(times))
@@ -159,20 +153,16 @@ def _order(times: NDArray[np.float64]) -> _core.CData:
 
 def serve(c: _core.CData, arrivals: object, departures: object) -> Visits:
     """`Restaurant.serve`, for a ``crp_restaurant *`` whose lock is held."""
-    count = _checks.whole(
-        "the number of arrivals",
-        operator.length_hint(arrivals) if np.iterable(arrivals) else 0,
-        most=MOST_VISITS,
-    )
-    come, go = _core.aside(count, lambda: _checked(arrivals, departures))
-    by_arrival, by_departure = _core.aside(len(come), lambda: (_order(come), _order(go)))
+    count = operator.length_hint(arrivals) if np.iterable(arrivals) else 0
+    _checks.whole("the number of arrivals", count, most=MOST_VISITS)
+    come, go = _checked(arrivals, departures)
     start, n = (c.n_customers, c.n_tables), len(come)
     tables, opened, events = np.zeros(n, np.int32), np.zeros(n, bool), np.empty(2 * n, np.uint8)
     buffers = {
         "arrivals": _core.source(come),
         "departures": _core.source(go),
-        "by_arrival": by_arrival,
-        "by_departure": by_departure,
+        "by_arrival": _order(come),
+        "by_departure": _order(go),
         "tables": _core.target(tables),
         "opened": _core.target(opened),
         "events": _core.target(events),
