@@ -14,6 +14,7 @@ double crp_likelihood_opening(double customers, double tables, double weight, do
 /* The sum of 1 / (weight + i discount) over i below `terms`, and of i times that. */
 static void sum_reciprocals(double terms, double weight, double discount, double sums[2]) {
     double step = discount / weight;
+    /* Where the terms barely differ, the closed form cancels and a Taylor series does not. */
     if (terms * step < 1e-4) {
         double pairs = terms * (terms - 1) / 2;
         sums[1] = pairs * (1 - step * ((2 * terms - 1) / 3 - step * pairs)) / weight;
@@ -50,8 +51,8 @@ double crp_likelihood_information(double customers, double tables, double weight
 }
 
 /* The sum over the tables of crp_digamma_difference for (1 - discount, gap, size - 1). */
-static double sum_rates(const int64_t *sizes, const int64_t *counts, int64_t length,
-                        double discount, double gap) {
+static double sum_digamma_differences(const int64_t *sizes, const int64_t *counts, int64_t length,
+                                      double discount, double gap) {
     crp_memo memo = {0};
     double sum = 0;
     for (int64_t i = 0; i < length; i++)
@@ -62,10 +63,12 @@ static double sum_rates(const int64_t *sizes, const int64_t *counts, int64_t len
 
 double crp_likelihood_joining(const int64_t *sizes, const int64_t *counts, int64_t length,
                               double discount) {
-    return discount == 0 ? 0 : -discount * sum_rates(sizes, counts, length, discount, discount);
+    return discount == 0
+               ? 0
+               : -discount * sum_digamma_differences(sizes, counts, length, discount, discount);
 }
 
 double crp_likelihood_joining_by_discount(const int64_t *sizes, const int64_t *counts,
                                           int64_t length, double discount) {
-    return -sum_rates(sizes, counts, length, discount, 0);
+    return -sum_digamma_differences(sizes, counts, length, discount, 0);
 }

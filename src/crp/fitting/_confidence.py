@@ -23,7 +23,8 @@ from crp.laws._roots import falling_root
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-# Shares of a radius at even angles: the best scenario on the grid is within 1% of the best of all.
+# Sines of even angles split a deviate z into z sin and z cos, whose squares sum to z squared.
+# With nine of them, the best split on the grid is within 1% of the best of all.
 _SINES = np.sin(np.linspace(0, np.pi / 2, 9))
 
 

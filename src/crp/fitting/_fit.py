@@ -78,8 +78,6 @@ def _fixed(
 class Fit:
     """What `fit` found, and what follows from it. It cannot be changed, and it pickles."""
 
-    __module__ = "crp"
-
     def __init__(
         self, likelihood: Likelihood, concentration: float | None, discount: float | None
     ) -> None:

@@ -22,7 +22,7 @@ _MOST_TABLES = 10**8
 _TOPS = np.array([1, 2, 3, *(2**k for k in range(2, 51))])
 
 
-def misfit(likelihood: Likelihood, concentration: float | None, discount: float | None) -> float:
+def deviance(likelihood: Likelihood, concentration: float | None, discount: float | None) -> float:
     """The deviance of the binned spectrum from its mean under the best free parameters."""
     n = likelihood.customers
     weight, best = likelihood.maximum(concentration, discount)
@@ -50,7 +50,7 @@ def p_value(
     simulations: int,
     rng: _core.Seed,
 ) -> float:
-    """The share of refitted simulations that fit as badly, under Besag and Clifford's rule."""
+    """The share of refitted simulations that fit as badly, by Besag and Clifford's (1991) rule."""
     weight, best = likelihood.maximum(concentration, discount)
     # Where one table holds nearly everyone, the fitted process opens far more than the data did.
     tables = round(evaluate(lib.CRP_LAW_OPENERS, likelihood.customers, weight - best, best))
@@ -62,13 +62,13 @@ def p_value(
         )
     generator = _core.generator(rng)
     # Rounding must not break the ties that small samples are full of.
-    threshold = misfit(likelihood, concentration, discount) * (1 - 1e-9) - 1e-9
+    threshold = deviance(likelihood, concentration, discount) * (1 - 1e-9) - 1e-9
     worse = 0
     for done in range(1, simulations + 1):
         sizes = table_sizes(
             likelihood.customers, concentration=weight - best, discount=best, rng=generator
         )
-        worse += misfit(Likelihood(tally(sizes)), concentration, discount) >= threshold
+        worse += deviance(Likelihood(tally(sizes)), concentration, discount) >= threshold
         if worse == _ENOUGH:
             return worse / done
     return (worse + 1) / (simulations + 1)

@@ -51,8 +51,8 @@ class Likelihood:
     def log_chance_of_tables(self, best_weight: float, discount: float) -> float:
         """Roughly the log chance of the data's number of tables, at the best weight for a discount.
 
-        By Barndorff-Nielsen's formula, the best weight has the density sqrt(information / 2 pi) at
-        its true value; and one more table moves it by 1 / (information * the notional weight).
+        By Barndorff-Nielsen's (1983) formula, the best weight's density at its true value is
+        sqrt(information / 2 pi); one more table moves it by 1 / (information * notional weight).
         """
         information = lib.crp_likelihood_information(
             self.customers, self.tables, best_weight, discount

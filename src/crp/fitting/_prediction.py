@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import betainc, ndtr
 
 from crp._core import lib
 from crp.laws._formulas import evaluate
+from crp.laws._roots import falling_root
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -58,9 +58,8 @@ class NewTables:
         """The least number of new tables at which `rising` is 0 or more."""
         # Over a logarithmic scale, since the answer may be anywhere from 0 to 1e15.
         span = self._m + 3
-        root = brentq(
-            lambda t: rising(math.exp(t) - 2), 0, math.log(2 * span), xtol=0.1 / span, maxiter=500
-        )
+        top = math.log(2 * span)
+        root = falling_root(lambda t: -rising(math.exp(t) - 2), 0, 0, top, top, 0.1 / span)
         near = min(max(round(math.exp(root) - 2), 0), self._m)
         return near + bool(rising(near) < 0)
 
@@ -78,7 +77,7 @@ def _count_cdf(
     large = np.minimum(a, b) > 1000
     small = ~large & (b > 0)
     above[small] = betainc(a[small], b[small], p[small])
-    # There betainc grows slow, and Paulson's cube-root approximation is good to 1e-5.
+    # There betainc grows slow, and Paulson's (1942) cube-root approximation is good to 1e-5.
     a, b, p = a[large], b[large], p[large]
     root = np.cbrt(p * b / ((1 - p) * a))
     gap = root * (1 - 1 / (9 * b)) - (1 - 1 / (9 * a))
