@@ -118,6 +118,31 @@ def test_scipy_bases_repeat_from_the_seed_and_resume_from_a_pickle(base, shape, 
     assert len(H.atoms) == len(H.weights)
 
 
+@pytest.mark.parametrize(
+    "base",
+    [
+        stats.poisson_binom([0.1, 0.5, 0.9]),
+        stats.poisson_binom([[0.1, 0.5, 0.9], [0.2, 0.3, 0.4]]),
+        stats.norm([[0], [1]], [1, 2, 3]),
+        stats.multinomial([5, 6], [0.2, 0.3, 0.5]),
+        stats.multinomial([5] * 32, [0.5, 0.5]),  # as many as there are atoms in a batch
+        stats.multinomial(5, [[0.5, 0.5], [0.1, 0.9]]),
+        stats.multinomial(5, [0.2, 0.3, 0.5]),
+        stats.multivariate_hypergeom([[4, 5, 6], [7, 8, 9]], [3, 4]),
+        stats.multivariate_normal([0]),
+        stats.matrix_normal(np.zeros((2, 3))),
+        stats.special_ortho_group(3),
+        stats.rv_discrete(values=([1, 5], [0.5, 0.5])),
+    ],
+)
+def test_atoms_are_shaped_like_the_bases_own_draws(base):
+    size = {} if hasattr(base, "rowcov") or hasattr(base, "dim") else {"size": None}
+    shape = np.shape(base.rvs(**size, random_state=np.random.default_rng(0)))
+    H = Draw(base, concentration=50, rng=0)
+    assert np.shape(H()) == shape
+    assert (H.sample(5).shape, H.sample(500).shape) == ((5, *shape), (500, *shape))
+
+
 def test_an_empty_sample_has_the_shape_of_the_atoms():
     H = crp.DirichletProcessSample(stats.multivariate_normal([0, 0]))
     assert H.sample(0).shape == H.atoms.shape == (0, 2)

@@ -1,3 +1,8 @@
+import os
+import subprocess
+import sys
+import threading
+
 import numpy as np
 import pytest
 from exact import (
@@ -13,7 +18,7 @@ from exact import (
 )
 
 import crp
-from crp import _core
+from crp import _core, _threads
 from crp.partitions import BLOCK
 
 
@@ -118,6 +123,44 @@ def test_limits_of_the_parameters(n):
         assert (crp.partition(n, concentration=c, discount=d, rng=0) == np.ones(n)).all()
     for c, d in [(1e300, 0), (1, 1 - 1e-16), (1e300, -1)]:
         assert (crp.partition(n, concentration=c, discount=d, rng=0) == np.arange(n) + 1).all()
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "atexit.register(work)",
+        "threading.Thread(target=lambda: (threading.main_thread().join(), work())).start()",
+    ],
+)
+def test_workers_serve_after_the_main_thread_has_ended(start):
+    code = f"""
+import atexit, threading, crp
+def work():
+    print(crp.partition(3e6, workers=2, rng=0).sum())
+    print(crp.partition(9, size=3e5, workers=2, rng=0).sum())
+{start}"""
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=99)
+    sums = crp.partition(3e6, rng=0).sum(), crp.partition(9, size=3e5, rng=0).sum()
+    assert (ended.stdout.split(), ended.stderr) == (list(map(str, sums)), "")
+
+
+def test_workers_that_cannot_start_are_done_without(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't create new thread at interpreter shutdown")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert (crp.partition(3e6, workers=2, rng=0) == crp.partition(3e6, rng=0)).all()
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="no affinity masks")
+def test_all_workers_means_the_processors_allowed():
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(allowed)})
+    try:
+        assert _threads.count(-1) == 1
+    finally:
+        os.sched_setaffinity(0, allowed)
+    assert _threads.count(-1) == len(allowed)
 
 
 def test_shapes():

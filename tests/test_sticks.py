@@ -76,6 +76,12 @@ def test_until_stops_at_the_first_stick_to_pass(until, c, d):
         assert weights[:-1].sum() <= until < weights.sum()
 
 
+@pytest.mark.parametrize("options", [{}, {"n": 3, "until": 0.5}])
+def test_neither_or_both_of_n_and_until_is_a_type_error_as_in_fit(options):
+    with pytest.raises(TypeError, match="pass exactly one of n"):
+        crp.stick_breaking(**options)
+
+
 def test_the_sticks_until_a_level_are_one_plus_poisson():
     rows = crp.stick_breaking(until=0.9, concentration=3, size=20_000, rng=6)
     law = {k + 1: stats.poisson.pmf(k, 3 * np.log(10)) for k in range(50)}
@@ -85,8 +91,6 @@ def test_the_sticks_until_a_level_are_one_plus_poisson():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "exactly one of n and until"),
-        ({"n": 3, "until": 0.5}, "exactly one of n and until"),
         ({"until": 1}, "until must be at least 0 and below 1, not 1"),
         ({"until": 5, "size": 0}, "until .* not 5"),
         ({"until": np.nan}, "until .* not nan"),

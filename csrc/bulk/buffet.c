@@ -26,7 +26,8 @@ static void next_customer(crp_buffet *buffet) {
 }
 
 static void new_dish(crp_buffet *buffet) {
-    crp_break sides = crp_stick_break(&buffet->twister, buffet->process.discount, against(buffet));
+    crp_break sides =
+        crp_stick_break(&buffet->twister, 1 - buffet->process.discount, against(buffet));
     buffet->hazard = sides.taken < sides.left ? -log1p(-sides.taken) : -log(sides.left);
     buffet->taker = buffet->first;
     buffet->dishes++;

@@ -10,7 +10,7 @@
 #include "copier.h"
 
 /* python: begin */
-#define CRP_CENSUS_MOST_CUSTOMERS 1000000000000 /* NumPy's binomial is visibly wrong from 1e13. */
+#define CRP_CENSUS_MOST_CUSTOMERS 1000000000000 /* as far as the binomial is tested */
 #define CRP_CENSUS_MOST_TABLES 200000000        /* expected in one draw */
 
 /* Zero it, set the fields above `sizes`, and run it. */

@@ -21,19 +21,24 @@ static double draw_gamma(crp_twister *twister, double shape, double other, doubl
     return crp_draw_gamma(twister, direct ? shape : shape + 1);
 }
 
-crp_break crp_stick_break(crp_twister *twister, double discount, double later) {
+crp_break crp_stick_break(crp_twister *twister, double own, double later) {
     if (later <= 0)
         return (crp_break){1, 0};
-    if (discount == 0) /* Beta(1, later) leaves exp(-E / later). */
+    if (own == 1) /* Beta(1, later) leaves exp(-E / later). */
         return leaving(crp_draw_exponential(twister) / later);
     double taken_decay, left_decay;
-    double taken = draw_gamma(twister, 1 - discount, later, &taken_decay);
-    double left = draw_gamma(twister, later, 1 - discount, &left_decay);
+    double taken = draw_gamma(twister, own, later, &taken_decay);
+    double left = draw_gamma(twister, later, own, &left_decay);
     if (taken_decay > left_decay)
         taken *= exp(left_decay - taken_decay);
     else if (left_decay > taken_decay)
         left *= exp(taken_decay - left_decay);
     return (crp_break){taken / (taken + left), left / (taken + left)};
+}
+
+crp_break crp_stick_next(const crp_process *process, crp_twister *twister, int64_t k) {
+    return crp_stick_break(twister, 1 - process->discount,
+                           crp_process_notional(process, (double)k));
 }
 
 CRP_INLINE void break_all_body(const double *restrict exponentials, double later,

@@ -1,23 +1,22 @@
-/* The stick breaker. */
+/* The stick breaker (Sethuraman, 1994; with a discount, Pitman and Yor, 1997). */
 #ifndef CRP_STICKS_H
 #define CRP_STICKS_H
 
 #include "base/process.h"
 #include "base/twister.h"
 
+/* python: begin */
 /* The two sides of a break. Each is accurate, where 1 minus the other would round to 0. */
 typedef struct {
     double taken, left;
 } crp_break;
 
-/* Beta(1 - discount, later), where `later` is the weight of all the later sticks. */
-crp_break crp_stick_break(crp_twister *twister, double discount, double later);
-
 /* The break of stick k of a process, counting from 1. */
-static inline crp_break crp_stick_next(const crp_process *process, crp_twister *twister,
-                                       int64_t k) {
-    return crp_stick_break(twister, process->discount, crp_process_notional(process, (double)k));
-}
+crp_break crp_stick_next(const crp_process *process, crp_twister *twister, int64_t k);
+/* python: end */
+
+/* Beta(own, later): a stick's own weight, which is above 0, against that of all the later ones. */
+crp_break crp_stick_break(crp_twister *twister, double own, double later);
 
 /* The breaks of the n sticks, at most CRP_PARTY, that follow the first `broken`. */
 void crp_stick_party(const crp_process *process, crp_twister *twister, int64_t broken,

@@ -29,8 +29,25 @@ double crp_draw_gamma(crp_twister *twister, double shape) {
     return random_standard_gamma(BITS(twister), shape);
 }
 
+/* Above this mean NumPy turns from inversion to a rejection sampler, which before version 2.5 makes
+ * values more than 20 from the mode too likely, by up to 0.2%. */
+enum { LARGEST_INVERTED_MEAN = 30 };
+
+/* A binomial counts the uniforms that fall below p. Drawing the one of a given rank, a beta,
+ * settles all those on one side of it (Relles, 1972). With the rank at the mean, the mean that is
+ * left is about its square root, so three steps take 1e12 down to where inversion is quick. */
 int64_t crp_draw_binomial(crp_twister *twister, int64_t n, double p) {
-    binomial_t setup;
-    setup.has_binomial = 0;
-    return random_binomial(BITS(twister), p, n, &setup);
+    if (p > 0.5)
+        return n - crp_draw_binomial(twister, n, 1 - p);
+    if ((double)n * p <= LARGEST_INVERTED_MEAN) {
+        binomial_t setup;
+        setup.has_binomial = 0;
+        return random_binomial(BITS(twister), p, n, &setup);
+    }
+    int64_t rank = (int64_t)((double)n * p) + 1;
+    double below = crp_draw_gamma(twister, (double)rank);
+    double x = below / (below + crp_draw_gamma(twister, (double)(n + 1 - rank)));
+    if (x <= p)
+        return rank + crp_draw_binomial(twister, n - rank, (p - x) / (1 - x));
+    return rank - 1 - crp_draw_binomial(twister, rank - 1, (x - p) / x);
 }

@@ -7,9 +7,10 @@ Both kinds of store have `values`, by stick; `count`, below which every stick ha
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,35 @@ def _grown(values: NDArray[Any], length: int, like: NDArray[Any]) -> NDArray[Any
     return grown
 
 
+def _parameter_shape(base: Any) -> tuple[int, ...]:
+    """What SciPy's ``rvs`` wants at the end of its size, if the base has array parameters.
+
+    SciPy does not say, so it is asked. For a univariate distribution the answer is the shape of one
+    draw, and otherwise it is the shortest start of that shape that works.
+    """
+    is_univariate = hasattr(base, "ppf")
+    parameters = [*getattr(base, "args", ()), *getattr(base, "kwds", {}).values()]
+    if is_univariate and all(map(np.isscalar, parameters)):
+        return ()
+    draw = functools.partial(base.rvs, random_state=np.random.default_rng(0))
+
+    def works(each: tuple[int, ...]) -> bool:
+        try:
+            # Two lengths, since a parameter's own might pass for one of them.
+            for n in (2, 3):
+                draw(size=(n, *each) if each else n)
+        except ValueError:
+            return False
+        return True
+
+    if not is_univariate and works(()):
+        return ()
+    one = draw(size=None)
+    shape = np.shape(one[0] if isinstance(one, tuple) else one)
+    starts = (shape[:axes] for axes in range(1, len(shape)))
+    return shape if is_univariate else next(filter(works, starts), shape)
+
+
 class BatchedAtoms:
     """From a SciPy distribution, or from a draw over one: in order, and in batches."""
 
@@ -83,6 +113,12 @@ class BatchedAtoms:
     def revealed(self, sticks: int) -> slice:
         return slice(min(sticks, self.count))
 
+    @functools.cached_property
+    def _parameter_shape(self) -> tuple[int, ...]:
+        return (
+            _parameter_shape(self.base) if type(self.base).__module__.startswith("scipy.") else ()
+        )
+
     def _draw(self, missing: int) -> NDArray[Any]:
         base = self.base
         if not is_scipy(base):
@@ -91,9 +127,7 @@ class BatchedAtoms:
         most = _NUMBERS_IN_A_BATCH // (math.prod(self.values.shape[1:]) if self.count else 64)
         n = max(min(max(missing, self.count // 2), most), _SMALLEST_BATCH)
         if hasattr(base, "rvs"):
-            # A frozen distribution with array parameters wants their shape in its size.
-            parameters = [*getattr(base, "args", ()), *getattr(base, "kwds", {}).values()]
-            each = np.broadcast(*parameters).shape if parameters else ()
+            each = self._parameter_shape
             drawn = base.rvs(size=(n, *each) if each else n, random_state=self.generator)
         else:
             drawn = base.sample(n, rng=self.generator)
@@ -114,13 +148,36 @@ class BatchedAtoms:
 
 
 class _InProgress(threading.local):
-    """The atoms whose bases this thread is running."""
+    """The atoms whose bases this thread is running, each as its owner and its stick."""
 
     def __init__(self) -> None:
-        self.atoms: set[tuple[CalledAtoms, int]] = set()
+        self.atoms: set[tuple[object, int]] = set()
 
 
 _in_progress = _InProgress()
+
+
+def is_being_made(owner: object, stick: int) -> bool:
+    """Whether this thread is inside the call that makes the atom. Since an atom cannot be a part of
+    itself, a value that lands on it then runs the base afresh."""
+    return (owner, stick) in _in_progress.atoms
+
+
+@contextlib.contextmanager
+def making(
+    owner: object, stick: int, turn: contextlib.AbstractContextManager[Any]
+) -> Iterator[None]:
+    """Hold the owner's turn to run its base.
+
+    A thread inside a base never waits, or two that need each other's draws would deadlock. It may
+    then race for an atom, and the first value must stand.
+    """
+    with contextlib.nullcontext() if _in_progress.atoms else turn:
+        try:
+            _in_progress.atoms.add((owner, stick))
+            yield
+        finally:
+            _in_progress.atoms.discard((owner, stick))
 
 
 class CalledAtoms:
@@ -147,12 +204,12 @@ class CalledAtoms:
             needed = map(int, np.flatnonzero(picked))
         self._make_room(sticks)
         for stick in needed:
-            if not self.known[stick] and (self, stick) not in _in_progress.atoms:
+            if not self.known[stick] and not is_being_made(self, stick):
                 self._make(stick)
 
     def one(self, stick: int) -> Any:
-        if (self, stick) in _in_progress.atoms:
-            return self.base()  # An atom cannot be a part of itself.
+        if is_being_made(self, stick):
+            return self.base()
         self._make_room(stick + 1)
         if not self.known[stick]:
             self._make(stick)
@@ -168,16 +225,10 @@ class CalledAtoms:
                 self.known = _grown(self.known, sticks, self.known)
 
     def _make(self, stick: int) -> None:
-        # A thread inside a base never waits, or two that need each other's draws would deadlock.
-        # It may then race for an atom, and the first value stands.
-        with contextlib.nullcontext() if _in_progress.atoms else self._turn:
+        with making(self, stick, self._turn):
             if self.known[stick]:
                 return
-            try:
-                _in_progress.atoms.add((self, stick))
-                value = self.base()
-            finally:
-                _in_progress.atoms.discard((self, stick))
+            value = self.base()
             with self._lock:
                 if not self.known[stick]:
                     self.values[stick], self.known[stick] = value, True

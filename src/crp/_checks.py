@@ -69,8 +69,23 @@ def whole(name: str, value: Any, least: int = 0, most: int | None = INT64_MAX) -
     return number
 
 
+def unwrapped(name: str, values: Any) -> Any:
+    """A column or a frame of any library as an array, and anything else as it is.
+
+    Missing numbers become NaN.
+    """
+    data: Any = None if isinstance(values, np.generic) else _frames.wrap(values)
+    if data is None:
+        return values
+    if hasattr(data, "iter_columns"):
+        return _frames.matrix(name, data)
+    cells, missing = _frames.values(data)
+    return np.where(missing, np.nan, cells) if cells.dtype.kind in "iu" and missing.any() else cells
+
+
 def numeric(name: str, values: Any, ndim: int | None) -> NDArray[Any]:
     """An array of integers or floats, which may share memory with `values`."""
+    values = unwrapped(name, values)
     if not isinstance(values, np.ndarray):
         if isinstance(values, (str, bytes, Mapping, Set)):
             raise TypeError(f"{name} must be numbers in order, not {shown(values)}")
@@ -141,9 +156,8 @@ def zeros_and_ones(name: str, matrix: Any) -> Any:
     """
     rule = f"{name} must be a matrix of customers by dishes, as from indian_buffet"
     is_sparse = hasattr(type(matrix), "tocsr")
-    if not is_sparse and (frame := _frames.as_frame(matrix)) is not None:
-        matrix = _frames.matrix(name, frame)
-    elif isinstance(matrix, np.ma.MaskedArray) and np.ma.is_masked(matrix):
+    matrix = matrix if is_sparse else unwrapped(name, matrix)
+    if isinstance(matrix, np.ma.MaskedArray) and np.ma.is_masked(matrix):
         raise ValueError(f"{name} must have no masked values")
     try:
         array = matrix if is_sparse else np.asarray(matrix)

@@ -18,7 +18,9 @@ def count(workers: object) -> int:
         raise ValueError("workers must be at least 1, or -1 for every processor, not 0")
     if asked == 1:
         return 1
-    processors = os.cpu_count() or 1
+    # An affinity mask, as batch schedulers set, may allow only some of the processors.
+    has_mask = hasattr(os, "sched_getaffinity")
+    processors = len(os.sched_getaffinity(0)) if has_mask else os.cpu_count() or 1
     return processors if asked == -1 else min(asked, 4 * processors)
 
 

@@ -68,7 +68,7 @@ def stick_breaking(
     True
     """
     if (n is None) == (until is None):
-        raise ValueError(f"give exactly one of n and until, not n={n} and until={until}")
+        raise TypeError("pass exactly one of n (how many weights) and until= (their sum)")
     process = _core.process(concentration, discount)
     if until is not None:
         draws = 1 if size is None else _checks.whole("size", size, most=_checks.MOST_LISTED)

@@ -83,6 +83,11 @@ def test_concentration_for_broadcasts():
         (lambda: laws.tables_pmf(10**7, discount=0.9), ValueError, "standard deviation"),
         (lambda: laws.expected_dishes(3, mass=[1, -1]), ValueError, "mass must"),
         (lambda: laws.expected_dishes(3, discount=-1), ValueError, "at least 0 in a buffet"),
+        (
+            lambda: laws.buffet_log_prob([[1]], mass=[1, 2], concentration=[1, 2, 3]),
+            ValueError,
+            r"unlike mass \(2,\), concentration \(3,\)$",
+        ),
         (lambda: laws.buffet_log_prob([[2]]), ValueError, "only zeros and ones"),
         (lambda: laws.buffet_log_prob([[math.nan]]), ValueError, "only zeros and ones"),
         (lambda: laws.buffet_log_prob([1, 0]), ValueError, "customers by dishes"),

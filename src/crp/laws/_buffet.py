@@ -35,11 +35,13 @@ def expected_dishes(
     >>> round(expected_dishes(10, mass=2), 6)
     5.857937
     """
-    tables = expected_tables(n, concentration=concentration, discount=discount)
-    masses, discounts = _checks.reals("mass", mass), _checks.reals("discount", discount)
+    ns, masses = _formulas.customers("n", n), _formulas.numbers("mass", mass)
+    concentrations = _formulas.numbers("concentration", concentration)
+    discounts = _formulas.numbers("discount", discount)
+    _formulas.broadcast_shape(n=ns, mass=masses, concentration=concentrations, discount=discounts)
+    tables = expected_tables(ns[()], concentration=concentrations[()], discount=discounts[()])
     for extreme in (masses.min(initial=0), masses.max(initial=0)):
         _core.call(lib.crp_process_check_buffet, extreme, discounts.min(initial=0))
-    _formulas.broadcast_shape(mass=masses, others=np.asarray(tables))
     with np.errstate(over="ignore"):
         return _formulas.unwrapped(np.asarray(masses * tables))
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crp import _checks, _core
+from crp import _checks, _core, _frames
 from crp._seatings import refuse_seating
 from crp.laws._formulas import MOST_CUSTOMERS, customers
 from crp.restaurant import Restaurant
@@ -33,8 +33,10 @@ def as_counts(name: str, values: Any, advice: str = "") -> NDArray[np.int64]:
     """A one-dimensional array of counts, or an error that says what to pass instead."""
     if isinstance(values, Mapping):
         raise TypeError(f"{name} must be counts, not a mapping: pass its .values(){advice}")
-    # Before the values are read, since a data frame may have a column of names.
-    _check_flat(name, getattr(values, "shape", ()))
+    if (data := _frames.wrap(values)) is not None:
+        # Before the values are read, since a data frame may have a column of names.
+        _check_flat(name, data.shape)
+        values = _checks.unwrapped(name, data)
     try:
         counts = customers(name, values)
     except (TypeError, ValueError) as error:
