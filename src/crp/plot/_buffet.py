@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -56,7 +55,8 @@ def buffet(dishes: object, ax: Axes | None = None) -> Axes:
     'dish'
     """
     frame = _frames.as_frame(dishes)
-    matrix = _checked(dishes if frame is None else _frames.matrix("dishes", frame))
+    given = dishes if frame is None else frame.to_native()
+    matrix = sparse.csr_array(_checks.zeros_and_ones("dishes", given))
     rows, columns = (_edges(length) for length in matrix.shape)
     shares = _shares(matrix, rows, columns)
     ax = _canvas.axes(ax)
@@ -95,45 +95,22 @@ def _ticks(axis: Axis, labels: Sequence[object] | None, most: float, rotation: i
         axis.set_ticks(range(1, len(names) + 1), names, rotation=rotation, **_canvas.LITERAL)
 
 
-def _checked(dishes: Any) -> Any:
-    """A CSR array of zeros and ones."""
-    rule = "dishes must be a matrix of customers by dishes, as from indian_buffet"
-    is_sparse: bool = sparse.issparse(dishes)
-    try:
-        given: Any = dishes if is_sparse else np.asarray(dishes)
-    except ValueError:
-        raise ValueError(f"{rule}, not rows of different lengths") from None
-    if given.ndim == 0:
-        raise TypeError(f"{rule}, not {_canvas.described(dishes)}")
-    if given.ndim != 2:
-        raise ValueError(f"{rule}, not shape {given.shape}")
-    if is_sparse:
-        given = sparse.csr_array(given)
-    values = given.data if is_sparse else given
-    if values.dtype == object:
-        # The missing value of pandas refuses to be compared, but a set does not ask it to.
-        wrong = list(set(values.flat) - {0, 1})
-    else:
-        wrong = [] if values.dtype == bool else values[(values != 0) & (values != 1)][:1].tolist()
-    if wrong:
-        raise ValueError(f"dishes must hold only zeros and ones, not {_checks.shown(wrong[0])}")
-    return given if is_sparse else sparse.csr_array(given.astype(bool))
-
-
 def _edges(length: int) -> NDArray[np.int64]:
     cells = min(length, MOST_CELLS)
     return np.arange(cells + 1) * length // max(cells, 1)
 
 
-def _shares(matrix: Any, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> _canvas.Floats:
+def _shares(
+    matrix: sparse.csr_array[np.bool_], rows: NDArray[np.int64], columns: NDArray[np.int64]
+) -> _canvas.Floats:
     """The share of ones in each block between the edges."""
     cells = len(columns) - 1
     taken = np.zeros((len(rows) - 1, cells))
     for counts, (start, stop) in zip(taken, itertools.pairwise(matrix.indptr[rows]), strict=True):
-        dishes, values = matrix.indices[start:stop], matrix.data[start:stop]
+        dishes = matrix.indices[start:stop]
         for part in _core.chunks(len(dishes), 2**20):
             # The inverse of `_edges`.
             cell = ((dishes[part].astype(np.int64) + 1) * cells - 1) // columns[-1]
-            counts += np.bincount(cell[values[part] != 0], minlength=cells)
+            counts += np.bincount(cell, minlength=cells)
     taken /= np.outer(np.diff(rows), np.diff(columns))
     return taken
