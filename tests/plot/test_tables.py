@@ -88,7 +88,7 @@ def test_empty_axes_can_still_be_drawn_on():
         ([3, -1], "sizes must be at least 0"),
         ([0.5, 0.5], "sizes must be a whole number"),
         ([[1, 2], [3, 4]], "sizes must be one count for each table"),
-        (crp.partition(1000, concentration=5, rng=0), r"bincount"),
+        (crp.partition(1000, concentration=5, rng=0), "table of each customer"),
     ],
 )
 def test_wrong_sizes(sizes, message):
