@@ -129,26 +129,6 @@ def wholes(
     return np.asarray(array, np.int64, order="C")
 
 
-def refuse_seating(sizes: Any) -> None:
-    """Refuse the output of `seat` or `partition`, where one-dimensional sizes belong.
-
-    It is int32 and numbers the tables in order of opening, which real sizes seldom mimic.
-    """
-    if getattr(sizes, "dtype", None) != np.int32:
-        return
-    values = np.asarray(sizes)[: 1 << 16]
-    if not len(values) or values[0] != 1 or values.min() != 1:
-        return
-    highest = np.maximum.accumulate(values)
-    # Sorted values are sizes, unless they count up through many customers who all sit alone.
-    seats = (values < highest).any() or values[-1] == len(values) > 20
-    if seats and np.diff(highest).max() == 1:
-        raise ValueError(
-            "sizes looks like the table of each customer, from seat or partition: pass "
-            "np.bincount(labels)[1:], or labels= in fit, or sizes.astype(int) if they are sizes"
-        )
-
-
 def zeros_and_ones(name: str, matrix: Any) -> Any:
     """A boolean matrix of customers by dishes, which may share memory with `matrix`.
 

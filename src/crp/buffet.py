@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ForwardRef, TypeAlias
 
 import numpy as np
 
@@ -11,6 +11,10 @@ from crp._core import ffi, lib
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+    BooleanCSR: TypeAlias = csr_array[np.bool_, tuple[int, int]]
+else:  # SciPy is slow to import, so only typing.get_type_hints pays for it.
+    BooleanCSR = ForwardRef("__import__('scipy.sparse').sparse.csr_array")
 
 MOST_CUSTOMERS = 10**8
 MOST_TAKEN = 10**9
@@ -23,7 +27,7 @@ def indian_buffet(
     concentration: float = 1.0,
     discount: float = 0.0,
     rng: _core.Seed = None,
-) -> csr_array[np.bool_, tuple[int, int]]:
+) -> BooleanCSR:
     """Which dishes each of n customers takes: a sparse boolean matrix, customers by dishes.
 
     After i customers, the next takes a dish that m have tasted with probability
