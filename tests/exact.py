@@ -38,6 +38,22 @@ def seating_law(n, concentration, discount, **caps):
     return law
 
 
+def continuation_law(given, n, concentration, discount):
+    """The probability of every tuple of sizes once n more customers have come to the given ones."""
+    law = {tuple(given): Fraction(1)}
+    for _ in range(n):
+        longer = Counter()
+        for sizes, chance in law.items():
+            new, *old = options = weights(sizes, concentration, discount)
+            longer[(*sizes, 1)] += chance * new / sum(options)
+            for k, weight in enumerate(old):
+                longer[(*sizes[:k], sizes[k] + 1, *sizes[k + 1 :])] += (
+                    chance * weight / sum(options)
+                )
+        law = +longer
+    return law
+
+
 def sizes_of(seating):
     return tuple(Counter(seating).values())
 

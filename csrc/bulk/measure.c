@@ -33,6 +33,23 @@ void crp_measure_free(crp_measure *measure) {
     *measure = (crp_measure){0};
 }
 
+static void add_stick(crp_measure *measure, crp_break sides) {
+    int64_t k = measure->sticks++;
+    measure->revealed += measure->weights[k] = measure->left[k] * sides.taken;
+    measure->left[k + 1] = measure->left[k] * sides.left;
+}
+
+crp_status crp_measure_observe(crp_measure *measure, const crp_given *given, crp_error *error) {
+    const crp_process *process = &measure->process;
+    CRP_TRY(crp_given_check(given, process, error));
+    CRP_TRY(crp_measure_reserve(measure, given->length, error));
+    double later = crp_process_notional(process, (double)given->length);
+    for (int i = 0; i < STICKS_BETWEEN_PAUSES && measure->sticks < given->length; i++)
+        add_stick(measure,
+                  crp_given_break(given, process, &measure->twister, measure->sticks, later));
+    return measure->sticks < given->length ? CRP_PAUSED : CRP_OK;
+}
+
 /* Breaks drawn ahead, for speed. Those left at the end of a call are thrown away unseen, so parties
  * start small and grow with the breaks that the call has used. */
 typedef struct {
@@ -53,10 +70,7 @@ static crp_status break_stick(crp_measure *measure, breaks *ahead, crp_error *er
         CRP_TRY(crp_measure_reserve(measure, k + ahead->party, error));
         crp_stick_party(&measure->process, &measure->twister, k, ahead->sides, ahead->party);
     }
-    crp_break sides = ahead->sides[ahead->next++];
-    measure->revealed += measure->weights[k] = measure->left[k] * sides.taken;
-    measure->left[k + 1] = measure->left[k] * sides.left;
-    measure->sticks++;
+    add_stick(measure, ahead->sides[ahead->next++]);
     return CRP_OK;
 }
 
@@ -87,6 +101,43 @@ crp_status crp_measure_extend(crp_measure *measure, double until, crp_error *err
                         crp_show(until).text, fmin(needed, 1e300),
                         crp_show(measure->process.concentration).text,
                         crp_show(measure->process.discount).text, (double)CRP_MOST_STICKS);
+    return CRP_PAUSED;
+}
+
+/* The remainder is spread as a process whose concentration is the notional weight w. Its share on
+ * a set of chance p has the variance p (1 - p) (1 - discount) / (1 + w), which peaks at p = 1/2. */
+static double hidden_deviation(const crp_process *process, double sticks, double left) {
+    double weight = sticks ? crp_process_notional(process, sticks) : process->concentration;
+    return left / 2 * sqrt((1 - process->discount) / (1 + weight));
+}
+
+/* About what is left at the limit on sticks: forecast_sticks, solved for the remainder. */
+static double forecast_left(const crp_measure *measure) {
+    const crp_process *process = &measure->process;
+    double more = (double)(CRP_MOST_STICKS - measure->sticks);
+    double span = more / crp_process_notional(process, (double)measure->sticks);
+    double growth = process->discount * span;
+    span = fabs(growth) < 1e-9 ? span : log1p(growth) / process->discount;
+    return measure->left[measure->sticks] * exp(-(1 - process->discount) * span);
+}
+
+crp_status crp_measure_refine(crp_measure *measure, double tolerance, crp_error *error) {
+    const crp_process *process = &measure->process;
+    crp_break sides[CRP_PARTY];
+    breaks ahead = {.sides = sides};
+    for (int i = 0; i < STICKS_BETWEEN_PAUSES; i++) {
+        if (hidden_deviation(process, (double)measure->sticks, measure->left[measure->sticks]) <=
+            tolerance)
+            return CRP_OK;
+        CRP_TRY(break_stick(measure, &ahead, error));
+    }
+    if (process->most_tables > CRP_MOST_STICKS &&
+        hidden_deviation(process, CRP_MOST_STICKS, forecast_left(measure)) > tolerance)
+        return crp_fail(error, CRP_INVALID,
+                        "tolerance=%s at concentration %s and discount %s would need more than the "
+                        "limit of %.0e sticks",
+                        crp_show(tolerance).text, crp_show(process->concentration).text,
+                        crp_show(process->discount).text, (double)CRP_MOST_STICKS);
     return CRP_PAUSED;
 }
 

@@ -4,7 +4,7 @@
 #define CRP_MEASURE_H
 
 #include "frozen.h"
-#include "base/process.h"
+#include "given.h"
 
 /* python: begin */
 #define CRP_MOST_STICKS 100000000
@@ -30,9 +30,16 @@ void crp_measure_free(crp_measure *measure);
 
 crp_status crp_measure_reserve(crp_measure *measure, int64_t sticks, crp_error *error);
 
+/* Gives a new measure a stick for each given table, which makes it a draw from the posterior.
+ * Pauses. */
+crp_status crp_measure_observe(crp_measure *measure, const crp_given *given, crp_error *error);
+
 /* Breaks sticks until their sum passes `until`. Pauses. The caller may undo a failure by putting
  * back `sticks`, `revealed` and the twister. */
 crp_status crp_measure_extend(crp_measure *measure, double until, crp_error *error);
+
+/* The same, until the hidden weight on any set has at most this standard deviation. */
+crp_status crp_measure_refine(crp_measure *measure, double tolerance, crp_error *error);
 
 /* The sticks, counting from 0, on which n rolls land. */
 crp_status crp_measure_sample(crp_measure *measure, int32_t *picks, int64_t n, crp_error *error);

@@ -171,17 +171,19 @@ static crp_status fill_row(crp_partition *partition, crp_twister *twister, int32
     return status;
 }
 
-crp_status crp_partition_rows(const crp_process *process, crp_twister *twister, int32_t *labels,
+crp_status crp_partition_rows(const crp_batch *batch, crp_twister *twister, int32_t *labels,
                               int64_t n, int64_t rows, crp_error *error) {
-    if (n <= SHORT_ROW && rows > n) {
-        crp_copier_seat_abreast(process, twister, labels, (int)n, rows);
+    if (n <= SHORT_ROW && rows > n && !batch->step) {
+        crp_copier_seat_abreast(batch->processes, twister, labels, (int)n, rows);
         return CRP_OK;
     }
     crp_partition partition = {0};
-    crp_partition_plan(&partition, process, n);
     crp_status status = CRP_OK;
-    for (int64_t row = 0; row < rows && status == CRP_OK; row++)
+    for (int64_t row = 0; row < rows && status == CRP_OK; row++) {
+        if (row == 0 || batch->step)
+            crp_partition_plan(&partition, crp_batch_at(batch, row), n);
         status = fill_row(&partition, twister, labels + row * n, error);
+    }
     crp_partition_free(&partition);
     return status;
 }

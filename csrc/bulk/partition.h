@@ -12,6 +12,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "batch.h"
 #include "copier.h"
 #include "frozen.h"
 
@@ -43,7 +44,7 @@ typedef struct {
 } crp_partition;
 
 /* Fills `rows` rows of n > 0 labels, in one go. */
-crp_status crp_partition_rows(const crp_process *process, crp_twister *twister, int32_t *labels,
+crp_status crp_partition_rows(const crp_batch *batch, crp_twister *twister, int32_t *labels,
                               int64_t n, int64_t rows, crp_error *error);
 
 /* One long row in steps: plan it, start it, and run it. */

@@ -64,9 +64,9 @@ void crp_stick_party(const crp_process *process, crp_twister *twister, int64_t b
     }
 }
 
-double crp_stick_fill(const crp_process *process, crp_twister *twister, double *weights, int64_t n,
+double crp_stick_fill(const crp_batch *batch, crp_twister *twister, double *weights, int64_t n,
                       int64_t start, int64_t stop, double remainder) {
-    for (int64_t broken = start % n; start < stop;) {
+    for (int64_t row = start / n, broken = start % n; start < stop;) {
         int64_t most = n - broken < stop - start ? n - broken : stop - start;
         int party = most < CRP_PARTY ? (int)most : CRP_PARTY;
         crp_break sides[CRP_PARTY];
@@ -75,7 +75,7 @@ double crp_stick_fill(const crp_process *process, crp_twister *twister, double *
         if (remainder == 0) {
             memset(weights + start, 0, (size_t)party * sizeof *weights);
         } else {
-            crp_stick_party(process, twister, broken, sides, party);
+            crp_stick_party(crp_batch_at(batch, row), twister, broken, sides, party);
             for (int i = 0; i < party; i++) {
                 weights[start + i] = remainder * sides[i].taken;
                 remainder *= sides[i].left;
@@ -83,6 +83,7 @@ double crp_stick_fill(const crp_process *process, crp_twister *twister, double *
         }
         start += party;
         broken = broken + party < n ? broken + party : 0;
+        row += broken == 0;
     }
     return remainder;
 }

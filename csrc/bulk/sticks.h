@@ -2,8 +2,8 @@
 #ifndef CRP_STICKS_H
 #define CRP_STICKS_H
 
-#include "base/process.h"
 #include "base/twister.h"
+#include "batch.h"
 
 /* python: begin */
 /* The two sides of a break. Each is accurate, where 1 minus the other would round to 0. */
@@ -25,7 +25,7 @@ void crp_stick_party(const crp_process *process, crp_twister *twister, int64_t b
 /* python: begin */
 /* Fills places start to stop of a matrix whose rows are the first n weights of separate draws.
  * Takes and returns the remainder of the row in progress. */
-double crp_stick_fill(const crp_process *process, crp_twister *twister, double *weights, int64_t n,
+double crp_stick_fill(const crp_batch *batch, crp_twister *twister, double *weights, int64_t n,
                       int64_t start, int64_t stop, double remainder);
 /* python: end */
 

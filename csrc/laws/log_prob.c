@@ -1,6 +1,7 @@
 #include "log_prob.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "rising.h"
@@ -8,6 +9,11 @@
 /* Whoever joins a table of up to EARLY customers is counted with the like from all the tables, at
  * one logarithm for each size. Work is counted in logarithms. */
 enum { EARLY = 32, WORK_BETWEEN_PAUSES = 1000000 };
+
+typedef struct {
+    const int64_t *sizes, *counts;
+    int64_t length;
+} seating;
 
 /* The customers are taken in three groups: those of a largest table, then one to open each other
  * table, then the rest. That way nothing cancels when the partition is nearly certain: one table,
@@ -19,18 +25,18 @@ typedef struct {
 } groups;
 
 /* The tables of the i-th size, bar the first group's. */
-static inline double others_at(const crp_log_prob *job, const groups *all, int64_t i) {
-    return (double)((job->counts ? job->counts[i] : job->sizes[i] > 0) - (i == all->index));
+static inline double others_at(const seating *one, const groups *all, int64_t i) {
+    return (double)((one->counts ? one->counts[i] : one->sizes[i] > 0) - (i == all->index));
 }
 
-static groups group(const crp_log_prob *job) {
+static groups group(const seating *one) {
     groups all = {.index = -1};
-    for (int64_t i = 0; i < job->length; i++)
-        if ((double)job->sizes[i] > all.largest)
-            all.largest = (double)job->sizes[all.index = i];
-    for (int64_t i = 0; i < job->length; i++) {
-        double tables = others_at(job, &all, i);
-        int64_t joiners = job->sizes[i] - 1;
+    for (int64_t i = 0; i < one->length; i++)
+        if ((double)one->sizes[i] > all.largest)
+            all.largest = (double)one->sizes[all.index = i];
+    for (int64_t i = 0; i < one->length; i++) {
+        double tables = others_at(one, &all, i);
+        int64_t joiners = one->sizes[i] - 1;
         all.openers += tables;
         all.rest += tables * (double)joiners;
         if (joiners > 0)
@@ -42,12 +48,12 @@ static groups group(const crp_log_prob *job) {
 }
 
 /* The log of the product of the weights with which the rest join tables. */
-static double log_joinings(const crp_log_prob *job, const groups *all, double discount) {
+static double log_joinings(const seating *one, const groups *all, double discount) {
     double sum = 0;
     for (int held = 1; held <= EARLY && all->joining[held] > 0; held++)
         sum += all->joining[held] * log(held - discount);
-    for (int64_t i = 0; i < job->length; i++) {
-        double tables = others_at(job, all, i), later = (double)(job->sizes[i] - 1 - EARLY);
+    for (int64_t i = 0; i < one->length; i++) {
+        double tables = others_at(one, all, i), later = (double)(one->sizes[i] - 1 - EARLY);
         if (later > 0 && tables > 0)
             sum += tables * crp_log_rising(EARLY + 1 - discount, later);
     }
@@ -73,16 +79,24 @@ static double log_openings(const crp_process *process, const groups *all) {
 }
 
 crp_status crp_log_prob_run(crp_log_prob *job, crp_error *error) {
-    groups all = group(job);
+    seating one = {.length = -1};
+    groups all = {0};
     double discount = NAN, joinings = 0;
     for (int64_t work = 0; job->done < job->count; job->done++) {
         if (work > WORK_BETWEEN_PAUSES)
             return CRP_PAUSED;
         crp_process process;
         CRP_TRY(crp_law_process_at(&process, &job->parameters, job->done, error));
-        if (process.discount != discount) {
-            joinings = log_joinings(job, &all, discount = process.discount);
-            work += EARLY + job->length;
+        int64_t start = job->starts[job->done * job->start_step];
+        int64_t length = job->stops[job->done * job->stop_step] - start;
+        bool is_new = length != one.length || job->sizes + start != one.sizes;
+        if (is_new) {
+            one = (seating){job->sizes + start, job->counts ? job->counts + start : NULL, length};
+            all = group(&one);
+        }
+        if (is_new || process.discount != discount) {
+            joinings = log_joinings(&one, &all, discount = process.discount);
+            work += EARLY + length;
         }
         double value = log_openings(&process, &all) + joinings;
         job->values[job->done] = value >= 0 ? 0 : value;

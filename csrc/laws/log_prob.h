@@ -9,7 +9,10 @@
  * passed over. */
 typedef struct {
     const int64_t *sizes, *counts;
-    int64_t length;
+    /* Value j is for the sizes from starts[j] to before stops[j]; with a step of 0, j counts as 0.
+     */
+    const int64_t *starts, *stops;
+    int64_t start_step, stop_step;
     crp_law_parameters parameters;
     double *values;
     int64_t count;

@@ -48,18 +48,27 @@ static void test_guide(void) {
 }
 
 static bool partition(void) {
-    crp_status status = crp_partition_rows(pitman_yor(), seeded(), labels, N, 2, &error);
+    crp_status status =
+        crp_partition_rows(&(crp_batch){pitman_yor(), 0}, seeded(), labels, N, 2, &error);
     CHECK(status == CRP_OK || status == CRP_NO_MEMORY);
     return status != CRP_OK;
 }
 
-/* A census that failed can be run on, and loses nobody. */
+static const crp_given *given(void) {
+    static const int64_t sizes[] = {3, 0, 1, 5};
+    static const double joiners[] = {2, 2, 2, 6}, tables[] = {1, 1, 2, 3};
+    static const crp_given nine = {4, sizes, joiners, tables};
+    return &nine;
+}
+
+/* A census that failed can be run on, and loses nobody. The given tables take few or many. */
 static bool census(void) {
-    int64_t counts[3], total = 0;
+    int64_t counts[3], total = -3 * 9;
     crp_census state = {.draws = 3,
-                        .customers = &(int64_t){N},
-                        .concentrations = &(double){2},
-                        .discounts = &(double){0.5},
+                        .customers = (int64_t[]){3, N, 2 * N - 3},
+                        .customers_step = 1,
+                        .batch = {pitman_yor(), 0},
+                        .given = *given(),
                         .keeps_sizes = true,
                         .counts = counts};
     bool failed = false;
@@ -78,10 +87,12 @@ static bool measure(void) {
     bool failed = crp_measure_init(&state, pitman_yor(), NULL, NULL, 0, &error) != CRP_OK;
     if (!failed) {
         state.twister = *seeded();
+        CHECK(crp_measure_observe(&state, given(), &error) == CRP_OK);
         for (int i = 0; i < 2000; i++)
             failed |= crp_measure_sample_one(&state) < 0;
         failed |= crp_measure_sample(&state, labels, N, &error) != CRP_OK;
         failed |= crp_measure_extend(&state, 0.9999, &error) == CRP_NO_MEMORY;
+        failed |= crp_measure_refine(&state, 1e-7, &error) == CRP_NO_MEMORY;
         CHECK(crp_measure_sample(&state, labels, 0, &error) == CRP_OK);
         CHECK(fabs(state.revealed + state.left[state.sticks] - 1) < 1e-12);
     }

@@ -1,7 +1,7 @@
 """The atoms of a process draw: a value from its base for each stick.
 
 Both kinds of store have `values`, by stick; `count`, below which every stick has its atom; and
-`fill`, `one` and `revealed`.
+`observe`, `fill`, `one` and `revealed`.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crp import _checks, _core
+from crp import _checks, _core, _given
 
 SEED_WORDS = 8
 
@@ -89,6 +89,21 @@ class BatchedAtoms:
         self.count = 0
         self._lock = threading.RLock()
 
+    def observe(self, given: object) -> NDArray[np.int64]:
+        """Start with the different values among these as atoms. Returns how often each occurs."""
+        observed, counts = _given.tally_numbers(given)
+        if len(observed):
+            batch = self._draw(1)
+            if observed.shape[1:] != batch.shape[1:]:
+                raise ValueError(
+                    f"given must hold values shaped like the base's, {batch.shape[1:]}, along its "
+                    f"first axis, not {observed.shape[1:]}"
+                )
+            # Whole observations must not round the base's fractions, nor the other way about.
+            self.values = np.concatenate([observed, batch])
+            self.count = len(self.values)
+        return counts
+
     def fill(self, sticks: int, picks: NDArray[np.int32] | None = None) -> None:
         """Give atoms to the first so many sticks, or at least to those of them that were picked."""
         with self._lock:
@@ -102,7 +117,9 @@ class BatchedAtoms:
                     self.values = batch
                 else:
                     if end > len(self.values):
-                        self.values = _grown(self.values, max(end, sticks), batch)
+                        self.values = _grown(
+                            self.values, max(end, sticks), self.values if self.count else batch
+                        )
                     self.values[self.count : end] = batch
                 self.count = end
 
@@ -193,6 +210,12 @@ class CalledAtoms:
         self.count = 0
         self._lock = threading.RLock()
         self._turn = threading.RLock()  # to run the base
+
+    def observe(self, given: object) -> NDArray[np.int64]:
+        """Start with the different values among these as atoms. Returns how often each occurs."""
+        self.values, counts = _given.tally_objects(given)
+        self.known, self.count = np.ones(len(counts), bool), len(counts)
+        return counts
 
     def fill(self, sticks: int, picks: NDArray[np.int32] | None = None) -> None:
         """Give atoms to the first so many sticks, or at least to those of them that were picked."""

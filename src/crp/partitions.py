@@ -6,9 +6,10 @@ from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from crp import _checks, _core, _threads
+from crp._batch import Batch
 from crp._core import CData, lib
 
 BLOCK: int = lib.CRP_PARTITION_BLOCK
@@ -17,8 +18,8 @@ BLOCK: int = lib.CRP_PARTITION_BLOCK
 def partition(
     n: float,
     *,
-    concentration: float = 1.0,
-    discount: float = 0.0,
+    concentration: ArrayLike = 1.0,
+    discount: ArrayLike = 0.0,
     size: float | Sequence[int] | None = None,
     workers: int = 1,
     rng: _core.Seed = None,
@@ -32,13 +33,33 @@ def partition(
     n
         The number of customers, below 2**31.
     concentration, discount
-        As for `Restaurant`.
+        As for `Restaurant`. Arrays broadcast together, and give a seating for each pair.
     size
-        How many independent seatings; the result has shape ``(*size, n)``.
+        The shape of the independent seatings, to which the parameters must broadcast.
     workers
-        How many threads, or -1 for one on each processor. It never changes the result.
+        How many threads, or -1 for one on each processor that this process may use. It never
+        changes the result.
     rng
         A seed or a NumPy generator.
+
+    Returns
+    -------
+    ndarray
+        The int32 table numbers. The customers run along the last axis, after any of the seatings.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, or the shapes do not broadcast.
+    TypeError
+        If an argument does not hold numbers.
+    MemoryError
+        If the result is too large.
+
+    See Also
+    --------
+    table_sizes : Only the sizes, at a cost that follows the tables.
+    Restaurant.seat : With state, caps, and a stream that never changes.
 
     Examples
     --------
@@ -46,17 +67,19 @@ def partition(
     array([1, ...], dtype=int32)
     >>> partition(100, size=3).shape
     (3, 100)
+    >>> partition(100, discount=[0, 0.5]).shape
+    (2, 100)
     """
     n = _checks.whole("n", n, most=_checks.MOST_SEATED)
-    process = _core.process(concentration, discount)
+    batch = Batch(concentration, discount, size, each=n)
     threads = _threads.count(workers)
-    labels = np.empty((*_checks.shape(size, n), n), np.int32)
+    labels = np.empty((*batch.shape, n), np.int32)
     twister = _core.twister(rng)
     if n > BLOCK:
-        for row in labels.reshape(-1, n):
-            _fill_long_row(process, twister, row, threads)
+        for draw, row in enumerate(labels.reshape(-1, n)):
+            _fill_long_row(batch.process(draw), twister, row, threads)
     elif labels.size:
-        _fill_short_rows(process, twister, labels.reshape(-1, n), threads)
+        _fill_short_rows(batch, twister, labels.reshape(-1, n), threads)
     return labels
 
 
@@ -70,12 +93,19 @@ def _fill_long_row(process: CData, twister: CData, row: NDArray[np.int32], threa
     _core.call(lib.crp_partition_run, state)
 
 
-def _fill_short_rows(process: CData, twister: CData, rows: NDArray[np.int32], threads: int) -> None:
+def _fill_short_rows(batch: Batch, twister: CData, rows: NDArray[np.int32], threads: int) -> None:
     """The threads take blocks of rows, each with its own twister."""
 
     def fill(part: slice, twister: CData) -> None:
         count, n = rows[part].shape
-        _core.call(lib.crp_partition_rows, process, twister, _core.target(rows[part]), n, count)
+        _core.call(
+            lib.crp_partition_rows,
+            batch.starting(part.start),
+            twister,
+            _core.target(rows[part]),
+            n,
+            count,
+        )
 
     if rows.size <= BLOCK:
         return fill(slice(0, len(rows)), twister)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import itertools
+import operator
+from collections.abc import Iterator, Mapping, MappingView
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,12 +49,68 @@ def as_counts(name: str, values: Any, advice: str = "") -> NDArray[np.int64]:
     return counts
 
 
-def as_sizes(sizes: object, advice: str = "") -> NDArray[np.int64]:
+def as_sizes(sizes: object, advice: str = "", name: str = "sizes") -> NDArray[np.int64]:
     """`as_counts` for an argument that holds the size of each table."""
-    refuse_restaurant("sizes", sizes)
-    counts = as_counts("sizes", sizes, advice)
+    refuse_restaurant(name, sizes)
+    counts = as_counts(name, sizes, advice)
     refuse_seating(counts)
     return counts
+
+
+class Seatings(NamedTuple):
+    """Seating i has the sizes ``sizes[starts[i]:stops[i]]``. For a lone one, those have no axis."""
+
+    sizes: NDArray[np.int64]
+    starts: NDArray[np.int64]
+    stops: NDArray[np.int64]
+
+    def totals(self, values: NDArray[Any]) -> NDArray[np.int64]:
+        """For each seating, the sum of a value for each of its sizes."""
+        sums = np.zeros(len(values) + 1, np.int64)
+        np.cumsum(values, out=sums[1:])
+        return np.atleast_1d(sums[self.stops] - sums[self.starts])
+
+
+def as_seatings(given: Any, name: str) -> Seatings:
+    """The sizes of one seating, or of each in a list or in the rows of an array."""
+    if (data := _frames.wrap(given)) is not None:
+        _check_flat(name, data.shape)
+        given = _checks.unwrapped(name, data)
+    elif isinstance(given, (Iterator, MappingView)) and not isinstance(given, Restaurant):
+        given = list(given)
+    is_array = isinstance(given, np.ndarray)
+    is_list = isinstance(given, (list, tuple)) or (is_array and given.ndim == 1)
+    # One column is far likelier to be one seating than many seatings of one table.
+    if is_array and given.ndim == 2 and given.shape[1] != 1:
+        sizes, lengths = as_counts(name, given.ravel()), np.full(len(given), given.shape[1])
+    elif is_list and len(given) and np.iterable(given[0]) and not isinstance(given[0], str):
+        sizes, lengths = _joined(name, given)
+    else:
+        sizes = as_sizes(given, name=name)
+        check_total(sizes.sum(dtype=np.float64))
+        return Seatings(sizes, np.array(0), np.array(len(sizes)))
+    check_total(sizes.sum(dtype=np.float64))
+    stops = lengths.cumsum()
+    if len(lengths):  # They are all of one kind, so the longest speaks for the rest.
+        longest = lengths.argmax()
+        if lengths[longest] > MOST_SIZES:
+            raise ValueError(f"each of several seatings must have at most {MOST_SIZES:,} tables")
+        refuse_seating(sizes[stops[longest] - lengths[longest] : stops[longest]])
+    return Seatings(sizes, stops - lengths, stops)
+
+
+def _joined(name: str, rows: Any) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The sizes of many seatings end to end, and how many each has."""
+    kinds = set(map(type, rows))
+    if kinds <= {list, tuple}:
+        sizes: Any = list(itertools.chain.from_iterable(rows))
+    else:
+        if kinds != {np.ndarray} or set(map(operator.attrgetter("ndim"), rows)) != {1}:
+            for row in rows:
+                refuse_restaurant(f"each of {name}", row)
+            rows = [as_counts(f"each of {name}", row) for row in rows]
+        sizes = np.concatenate(rows)
+    return as_counts(name, sizes), np.fromiter(map(len, rows), np.int64, len(rows))
 
 
 def refuse_restaurant(name: str, values: object) -> None:
