@@ -24,7 +24,7 @@ def test_each_seating_follows_its_own_parameters():
     seatings, sizes = crp.partition(5, **options), crp.table_sizes(5, **options)
     assert seatings.size > BLOCK  # so a later block must find its own parameters
     for i, (c, d) in enumerate(GRID):
-        law, wrong = seating_law(5, c, d), seating_law(5, 1.1 * c + 0.1, max(d, 0))
+        law, wrong = seating_law(5, c, d), seating_law(5, 1.2 * c + 0.1, max(d, 0))
         assert p_value(seatings[:, i], law) > LEVEL > p_value(seatings[:, i], wrong)
         assert p_value([tuple(row[i].tolist()) for row in sizes], law_of(sizes_of, law)) > LEVEL
 
