@@ -16,6 +16,7 @@ from setuptools.command.build_py import build_py
 
 BUILD = runpy.run_path("build.py")
 IS_WINDOWS = sys.platform == "win32"
+IS_FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 
 # Where each distribution keeps the licences of what is linked in statically.
 NOTICES = {"numpy": r"dist-info/(licenses/)?LICENSE.txt|licenses/.*(random|distributions)/LICENSE"}
@@ -26,6 +27,8 @@ if IS_WINDOWS:
 def compile_for_windows(output, *arguments):
     """With Zig's clang, which pip fetches for the build. MSVC lacks GNU C's vectors and targets,
     and gcc can misalign AVX values on the stack of 64-bit Windows."""
+    if sysconfig.get_platform() != "win-amd64" or IS_FREE_THREADED:
+        sys.exit("on Windows, crp builds only for the usual 64-bit x86 Python")
     Path(output).parent.mkdir(parents=True, exist_ok=True)
     clang = [sys.executable, "-m", "ziglang", "cc", "-target", "x86_64-windows-gnu", "-s"]
     subprocess.run([*clang, *BUILD["FLAGS"], "-Icsrc", *arguments, "-o", output], check=True)
@@ -110,7 +113,7 @@ class BuildPackage(build_py):
 
 
 # Free-threaded Python has no stable ABI before 3.15.
-stable_abi = {} if sysconfig.get_config_var("Py_GIL_DISABLED") else {"py_limited_api": "cp311"}
+stable_abi = {} if IS_FREE_THREADED else {"py_limited_api": "cp311"}
 
 setup(
     version=re.search(r'CRP_VERSION "(.+)"', Path("csrc/base/version.h").read_text())[1],

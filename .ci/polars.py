@@ -1,0 +1,25 @@
+"""Stands in for polars, which has no free-threaded build. As a pytest plug-in, it skips each test
+that uses polars, and lets the others in the same file run."""
+
+import functools
+import os
+
+import pytest
+
+
+class Absent:
+    def __init__(self, *arguments, **options):
+        if "PYTEST_CURRENT_TEST" in os.environ:
+            pytest.skip("needs polars")
+
+
+@functools.cache
+def __getattr__(name):
+    if name.startswith(("_", "pytest")):
+        raise AttributeError(name)
+    return type(name, (Absent,), {})
+
+
+def pytest_runtest_setup(item):
+    if "<polars." in repr(getattr(item, "callspec", "")):
+        pytest.skip("needs polars")
