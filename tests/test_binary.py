@@ -131,6 +131,9 @@ def test_a_bad_config_is_explained(binary, tmp_path, text, message):
         ("1 1 0 -5", "customers .* '-5'"),
         ("1 1 0 2.5", "customers .* '2.5'"),
         ("1 1 0 1e30", "customers .* '1e30'"),
+        ("1 1e12 0 1e12", "reach the limit of 2\\^31 - 1 tables"),
+        ("1 1 0.9 1e12 --format csv", "reach the limit"),
+        ("--customers 3e9 --concentration 1e15 --capacity 9", "reach the limit"),
         ("4294967296 1 0 5", "seed .* '4294967296'"),
         ("--customers 5 --colour red", "unknown option 'colour'"),
         ("-x", "unknown option '-x'"),
@@ -142,6 +145,13 @@ def test_a_bad_config_is_explained(binary, tmp_path, text, message):
 )
 def test_wrong_input_is_one_line_and_status_2(binary, line, message):
     assert_fails(binary(line), 2, message)
+
+
+def test_a_cap_on_tables_makes_a_huge_job_sound(binary_path):
+    words = [binary_path, "1", "1e12", "0", "1e12", "--max-tables=9", "--format=csv"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline().startswith(b"customer,")
+        process.stdout.close()
 
 
 def test_a_full_restaurant_is_status_1(binary):

@@ -1,5 +1,6 @@
 import copy
 import pickle
+import zlib
 
 import numpy as np
 import pytest
@@ -43,7 +44,7 @@ def test_it_equals_the_twin_at_each_depth_and_with_huge_counts(tables, head):
     assert r.counts.tolist() == twin.counts()
 
 
-@pytest.mark.parametrize("capacity", [None, 1, 4, 300])
+@pytest.mark.parametrize("capacity", [None, 1, 4, 2000])
 @pytest.mark.parametrize(("c", "d"), [(1, 0), (100, 0), (1, 0.5), (10, 0.8), (1e6, 0.9)])
 def test_splitting_the_calls_changes_nothing(c, d, capacity, on_each_path):
     def new():
@@ -54,6 +55,39 @@ def test_splitting_the_calls_changes_nothing(c, d, capacity, on_each_path):
     parts.append([r.seat() for _ in range(140_000)])
     for whole in on_each_path(lambda: new().seat(140_323)):
         assert (whole == np.concatenate(parts)).all()
+
+
+@pytest.mark.parametrize(("c", "d"), [(1, 0), (40, 0), (2, 0.6), (3e3, 0.3), (300, -0.5)])
+@pytest.mark.parametrize("max_tables", [None, 500])
+def test_a_party_sits_as_single_customers_would_among_closed_and_vacant_tables(
+    c, d, max_tables, on_each_path
+):
+    def history(seat):
+        r = crp.Restaurant(concentration=c, discount=d, max_tables=max_tables, rng=2)
+        tables = []
+        for stage in range(5):
+            tables += seat(r, 4000)
+            for table in list(r)[:-1]:
+                # Closing all the early tables lowers the tree's root away from its first node.
+                if (stage == 1 and table.number < r.n_tables * 0.95) or stage == 2:
+                    (table.close if stage == 1 else table.reopen)()
+                elif stage == 3 and table.size == 1 and table.number % 3:
+                    r.leave(table.number)
+        return tables, r.cumulative.tolist(), r.counts.tolist()
+
+    expected = history(lambda r, n: [r.seat() for _ in range(n)])
+    for got in on_each_path(lambda: history(lambda r, n: r.seat(n).tolist())):
+        assert got == expected
+
+
+def test_large_seatings_are_those_of_the_first_release(on_each_path):
+    def checksums():
+        pairs = [(1, 0), (10, 0.8), (3e4, 0.3), (2e6, 0)]
+        rs = [crp.Restaurant(concentration=c, discount=d, rng=1) for c, d in pairs]
+        return [zlib.crc32(r.seat(2e6).astype("<i4")) for r in rs]
+
+    for got in on_each_path(checksums):
+        assert got == [648785637, 1991642817, 1155379587, 636953922]
 
 
 @pytest.mark.parametrize(("c", "d"), GRID)

@@ -76,7 +76,7 @@ static crp_status execute(run *state, int argc, char **argv, crp_error *error) {
     crp_restaurant *restaurant = &state->restaurant;
     CRP_TRY(crp_process_init(&process, options.concentration, options.discount, error));
     CRP_TRY(crp_restaurant_init(restaurant, &process, options.max_tables, options.capacity, error));
-    CRP_TRY(crp_restaurant_check_room(restaurant, options.customers, error));
+    CRP_TRY(crp_restaurant_prepare(restaurant, options.customers, error));
     if (options.seed < 0) {
         options.seed = crp_pick_seed();
         fprintf(stderr, "crp: seed %" PRId64 "\n", options.seed);
@@ -94,7 +94,7 @@ static void complain(crp_error *error) {
 }
 
 int main(int argc, char **argv) {
-    crp_survive_closed_pipes();
+    crp_set_up_output();
     run state = {0};
     crp_error error;
     crp_status status = execute(&state, argc, argv, &error);

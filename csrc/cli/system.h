@@ -8,9 +8,13 @@
 #include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #ifdef _WIN32
+
+#include <fcntl.h>
+#include <io.h>
 
 static inline uint32_t crp_pick_seed(void) {
     unsigned seed;
@@ -18,7 +22,11 @@ static inline uint32_t crp_pick_seed(void) {
     return seed;
 }
 
-static inline void crp_survive_closed_pipes(void) {}
+/* The same bytes as elsewhere: no carriage returns. */
+static inline void crp_set_up_output(void) {
+    _setmode(_fileno(stdout), _O_BINARY);
+    _setmode(_fileno(stderr), _O_BINARY);
+}
 
 /* The C runtime reports a pipe that is being closed as EINVAL. */
 static inline bool crp_is_closed_pipe(int error) {
@@ -39,7 +47,8 @@ static inline uint32_t crp_pick_seed(void) {
     return (uint32_t)(nanoseconds + (uint64_t)getpid() * 2654435761u);
 }
 
-static inline void crp_survive_closed_pipes(void) {
+/* A closed pipe is then an error of a write, not the end of the program. */
+static inline void crp_set_up_output(void) {
     signal(SIGPIPE, SIG_IGN);
 }
 

@@ -1,7 +1,7 @@
 /* The dice roll: how a customer chooses a table. */
 #include "node_join.h"
+#include "party.h"
 #include "restaurant.h"
-#include "rush.h"
 
 #include <stddef.h>
 
@@ -25,11 +25,10 @@ CRP_INLINE int64_t roll_dice(crp_restaurant *restaurant, double roll, crp_node_j
 
 CRP_INLINE void seat_party_by(crp_restaurant *restaurant, const double *rolls, int32_t *tables,
                               int n, crp_node_joiner *join) {
-    bool rush =
-        n > 1 && crp_restaurant_scale(restaurant).notional * 16 < restaurant->line.total.joiners;
+    bool together = n > 1 && crp_party_cannot_fill(restaurant, n);
     for (int i = 0; i < n; i++) {
-        if (rush)
-            i += crp_rush_to_join(restaurant, rolls + i, tables + i, n - i, join);
+        if (together)
+            i += crp_party_seat(restaurant, rolls + i, tables + i, n - i, join);
         if (i < n)
             tables[i] = (int32_t)roll_dice(restaurant, rolls[i], join);
     }

@@ -84,6 +84,11 @@ CRP_INLINE crp_node *crp_line_node(const crp_line *line, crp_spot spot) {
     return &line->levels[spot.level][spot.place];
 }
 
+CRP_INLINE void crp_node_prefetch(const crp_node *node) {
+    for (unsigned byte = 0; byte < sizeof *node; byte += _Alignof(crp_node))
+        __builtin_prefetch((const char *)node + byte);
+}
+
 /* Adds `change` to the counts after a child, without a branch on the child. */
 CRP_INLINE void crp_node_add(double *restrict counts, int child, double change) {
     static const double step[2 * CRP_FAN] = {

@@ -27,15 +27,18 @@ static inline int crp_node_join_portable(crp_node *node, crp_scale scale, crp_co
 CRP_FOR_AVX2 static inline int crp_node_join_avx2(crp_node *node, crp_scale scale,
                                                   crp_counts before, double point) {
     __m256d *joiners = (__m256d *)node->joiners, *tables = (__m256d *)node->tables;
-    unsigned past = 0;
+    __m256i past[CRP_FAN / 4];
     for (int i = 0; i < CRP_FAN / 4; i++) {
         __m256d starts =
             CRP_LINE_POINT(scale, joiners[i] + before.joiners, tables[i] + before.tables);
         __m256d is_past = _mm256_cmp_pd(starts, _mm256_set1_pd(point), _CMP_GT_OQ);
         joiners[i] += _mm256_and_pd(is_past, _mm256_set1_pd(1));
-        past |= (unsigned)_mm256_movemask_pd(is_past) << 4 * i;
+        past[i] = _mm256_castpd_si256(is_past);
     }
-    return CRP_FAN - 1 - __builtin_popcount(past);
+    /* Packed, the masks have two bytes for each child. */
+    __m256i packed = _mm256_packs_epi16(_mm256_packs_epi32(past[0], past[1]),
+                                        _mm256_packs_epi32(past[2], past[3]));
+    return CRP_FAN - 1 - __builtin_popcount((unsigned)_mm256_movemask_epi8(packed)) / 2;
 }
 
 CRP_FOR_AVX512 static inline int crp_node_join_avx512(crp_node *node, crp_scale scale,

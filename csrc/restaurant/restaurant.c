@@ -16,8 +16,10 @@ static int64_t least(int64_t a, int64_t b) {
 
 crp_status crp_restaurant_init(crp_restaurant *restaurant, const crp_process *process,
                                int64_t max_tables, int64_t capacity, crp_error *error) {
-    *restaurant =
-        (crp_restaurant){.process = *process, .max_tables = max_tables, .capacity = capacity};
+    *restaurant = (crp_restaurant){.process = *process,
+                                   .max_tables = max_tables,
+                                   .capacity = capacity,
+                                   .least_capacity = capacity};
     CRP_TRY(crp_restaurant_reserve(restaurant, 1, error));
     restaurant->tables[0] = (crp_table){.capacity = CRP_MOST_CUSTOMERS};
     return CRP_OK;
@@ -122,6 +124,7 @@ crp_status crp_restaurant_furnish(crp_restaurant *restaurant, const int64_t *siz
         CRP_TRY(check_fits(first + i, entry.size, entry.capacity, error));
         CRP_TRY(check_customer_count(restaurant, customers += entry.size, error));
         restaurant->tables[first + i] = entry;
+        restaurant->least_capacity = least(restaurant->least_capacity, entry.capacity);
         occupied += entry.size > 0;
         highest = entry.size > 0 ? first + i : highest;
     }
@@ -199,6 +202,7 @@ crp_status crp_restaurant_set_capacity(crp_restaurant *restaurant, int64_t table
     crp_table entry = restaurant->tables[table];
     CRP_TRY(check_fits(table, entry.size, capacity, error));
     change(restaurant, table, entry.size, capacity, entry.closed);
+    restaurant->least_capacity = least(restaurant->least_capacity, capacity);
     return CRP_OK;
 }
 
@@ -255,4 +259,16 @@ double crp_restaurant_forecast(const crp_restaurant *restaurant, int64_t n) {
                                            (double)restaurant->n_tables, (double)n);
     return fmin(fmax(uncapped, (double)(n / restaurant->capacity)),
                 (double)tables_to_come(restaurant));
+}
+
+crp_status crp_restaurant_prepare(crp_restaurant *restaurant, int64_t n, crp_error *error) {
+    CRP_TRY(crp_restaurant_check_room(restaurant, n, error));
+    double expected = (double)restaurant->n_tables + crp_restaurant_forecast(restaurant, n);
+    /* The limit would act as a cap that nobody asked for. */
+    if (expected >= CRP_MOST_TABLES)
+        return crp_fail(error, CRP_INVALID,
+                        "%" PRId64 " customers would reach the limit of 2^31 - 1 tables", n);
+    /* With a twentieth to spare, the arrays of a large job seldom have to move. */
+    return crp_restaurant_allocate(
+        restaurant, least((int64_t)(1.05 * expected) + CRP_PARTY, restaurant->n_tables + n), error);
 }

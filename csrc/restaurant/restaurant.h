@@ -32,6 +32,7 @@ typedef struct {
     int64_t max_tables; /* CRP_MOST_TABLES for no cap */
     int64_t capacity;   /* of a table with a new number */
     /* python: skip */
+    int64_t least_capacity; /* that any table has ever had */
     crp_vacancies vacancies;
     crp_line line;
     /* python: resume */
@@ -65,8 +66,9 @@ crp_status crp_restaurant_set_process(crp_restaurant *restaurant, const crp_proc
 /* Whether a known table, or the notional one, can take a customer. */
 static inline bool crp_restaurant_is_open(const crp_restaurant *restaurant, int64_t table);
 
-/* Fails with CRP_FULL unless n more customers fit, however the dice fall. */
-crp_status crp_restaurant_check_room(const crp_restaurant *restaurant, int64_t n, crp_error *error);
+/* Before a job of n customers: checks that they fit, and that the tables which they are expected to
+ * open are within the limit, and allocates for those. */
+crp_status crp_restaurant_prepare(crp_restaurant *restaurant, int64_t n, crp_error *error);
 
 /* About how many tables n more customers open, caps included. */
 double crp_restaurant_forecast(const crp_restaurant *restaurant, int64_t n);
@@ -89,6 +91,9 @@ void crp_restaurant_cumulative(const crp_restaurant *restaurant, double *line, i
 /* python: end */
 
 /* The rest is for C alone, and inline because it runs for each customer. */
+
+/* Fails with CRP_FULL unless n more customers fit, however the dice fall. */
+crp_status crp_restaurant_check_room(const crp_restaurant *restaurant, int64_t n, crp_error *error);
 
 crp_status crp_restaurant_grow(crp_restaurant *restaurant, int64_t needed, crp_error *error);
 

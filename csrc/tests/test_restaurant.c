@@ -72,6 +72,8 @@ static int64_t scan(const crp_restaurant *restaurant, double roll) {
 /* One restaurant rolls on a vector path. Its twin is seated by hand, wherever the scan points. */
 static void test_random_use(crp_path path, double concentration, double discount,
                             int64_t capacity) {
+    /* Small capacities end the seating of parties together, so not every run may set them. */
+    bool capped = capacity < CRP_MOST_CUSTOMERS;
     crp_restaurant both[2];
     crp_twister choices;
     crp_twister_seed(&choices, 2);
@@ -94,7 +96,7 @@ static void test_random_use(crp_path path, double concentration, double discount
             for (int i = 0; i < 2; i++) /* Some of these are refused, which must do no harm. */
                 if (kind < 2)
                     crp_restaurant_set_closed(&both[i], table, kind, &error);
-                else if (kind == 2)
+                else if (kind == 2 && capped)
                     crp_restaurant_set_capacity(&both[i], table, 1 + change * change, &error);
                 else
                     crp_restaurant_leave(&both[i], table, &error);
@@ -154,6 +156,8 @@ int main(void) {
         test_random_use(path, 1, 0, CRP_MOST_CUSTOMERS);
         test_random_use(path, 60, 0, 400);
         test_random_use(path, 1, 0.6, CRP_MOST_CUSTOMERS);
+        test_random_use(path, 300, 0.5, CRP_MOST_CUSTOMERS);
+        test_random_use(path, 40, -0.5, CRP_MOST_CUSTOMERS);
         test_random_use(path, 5, 0, 3);
         test_random_use(path, 1e5, 0.3, 2);
         test_random_use(path, 20, -0.5, 200);

@@ -32,17 +32,9 @@ def _empty(process: CData, max_tables: int, capacity: int, twister: CData) -> CD
     return c
 
 
-def make_room(c: CData, n: int) -> None:
-    """Raise unless n more customers fit, and allocate for the tables that they may open."""
-    _core.call(lib.crp_restaurant_check_room, c, n)
-    if n > 1000:
-        expected = int(1.05 * lib.crp_restaurant_forecast(c, n))
-        _core.call(lib.crp_restaurant_allocate, c, c.n_tables + expected + 1000)
-
-
 def _furnish(c: CData, sizes: NDArray[np.int64], capacities: NDArray[np.int64] | None) -> None:
-    if len(sizes) > 1000:
-        _core.call(lib.crp_restaurant_allocate, c, len(sizes) + 1000)
+    # Some spare room saves moving a large array for the first table that opens.
+    _core.call(lib.crp_restaurant_allocate, c, len(sizes) + len(sizes) // 20)
     for part in _core.chunks(len(sizes), 2**14):
         seats = ffi.NULL if capacities is None else _core.source(capacities[part])
         count = part.stop - part.start

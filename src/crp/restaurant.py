@@ -115,7 +115,7 @@ class Restaurant:
         tables = np.empty(_checks.whole("n", n, most=_checks.MOST_SEATED), np.int32)
         first = _core.target(tables)
         with self._lock:
-            _floor.make_room(self._c, len(tables))
+            _core.call(lib.crp_restaurant_prepare, self._c, len(tables))
             for part in _core.chunks(len(tables), 2**17):
                 count = part.stop - part.start
                 _core.call(lib.crp_restaurant_seat, self._c, first + part.start, ffi.NULL, count)
@@ -162,7 +162,7 @@ class Restaurant:
         table, roll, steps = ffi.new("int32_t *"), ffi.new("double *"), []
         with self._lock:
             c = self._c
-            _floor.make_room(c, count)
+            _core.call(lib.crp_restaurant_prepare, c, count)
             width = c.highest + lib.crp_restaurant_forecast(c, count)
             if count * width > MOST_TRACED_VALUES:
                 raise ValueError(
