@@ -45,7 +45,8 @@ def on_each_path(monkeypatch):
 
 @pytest.fixture(scope="session")
 def binary_path():
-    return Path(os.environ.get("CRP_BINARY") or Path(sysconfig.get_path("scripts"), "crp"))
+    installed = Path(sysconfig.get_path("scripts"), "crp" + sysconfig.get_config_var("EXE"))
+    return Path(os.environ.get("CRP_BINARY") or installed)
 
 
 @pytest.fixture(scope="session")

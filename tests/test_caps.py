@@ -116,6 +116,27 @@ def test_a_gibbs_step_weighs_tables_by_likelihood():
     np.testing.assert_array_equal(log_liks, kept)
 
 
+@pytest.mark.parametrize("tables", [3, 40, 700])
+@pytest.mark.parametrize("ignored", [0, 600, 1e300, np.inf, -np.inf, np.nan])
+def test_a_gibbs_step_equals_the_twin_whatever_stands_at_weightless_tables(
+    tables, ignored, on_each_path
+):
+    log_liks = np.random.default_rng(0).normal(size=tables + 1) * 3
+    twin = Twin(1, 2, 0.3)
+    twin.sizes, twin.closed = dict.fromkeys(range(1, tables + 1), 2), {0, 2}
+    expected = [twin.seat(np.exp(log_liks)) for _ in range(50)]
+    log_liks -= 100
+    log_liks[[0, 2]] = ignored
+
+    def seating():
+        r = crp.Restaurant.from_sizes([2] * tables, concentration=2, discount=0.3, rng=1)
+        r[0].close()
+        r[2].close()
+        return [r.seat_given(log_liks) for _ in range(50)]
+
+    assert all(got == expected for got in on_each_path(seating))
+
+
 def test_leaving_and_sitting_again_keeps_the_law_and_the_numbers_small():
     r = crp.Restaurant(concentration=1, discount=0.3, rng=0)
     seats, draws = r.seat(5).tolist(), []

@@ -136,7 +136,7 @@ def test_bad_arguments_are_named(sampler, arguments, message):
 
 
 def test_importing_loads_nothing_heavy():
-    code = "import sys, crp; print({'scipy', 'sklearn', 'matplotlib'} & set(sys.modules))"
+    code = "import sys, crp; print({'scipy', 'sklearn', 'matplotlib', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

@@ -3,6 +3,9 @@ import pickle
 import zlib
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from exact import GRID, LEVEL, Z_LIMIT, p_value, seating_law, surprises
 from twin import Twin
@@ -213,6 +216,10 @@ def test_repr_is_short_and_informative():
         (lambda r: setattr(r, "discount", 1.5), ValueError, "discount must be below 1"),
         (lambda r: setattr(r, "discount", -1), ValueError, "allows 1 tables, not 2"),
         (lambda r: setattr(r, "concentration", np.nan), ValueError, "concentration"),
+        (lambda r: setattr(r, "concentration", None), TypeError, "concentration"),
+        (lambda r: r.set_parameters(concentration=2, discount=1), ValueError, "below 1"),
+        (lambda r: r.set_parameters(concentration=3, discount=-3), ValueError, "allows 1 tables"),
+        (lambda r: r.reseed("7"), TypeError, "rng must"),
         (lambda r: setattr(r[1], "capacity", 0), ValueError, "capacity must be at least 1"),
         (lambda r: setattr(r[1], "capacity", 2), ValueError, "at least the 3 customers"),
         (lambda r: setattr(r[0], "capacity", 2), ValueError, "table 0"),
@@ -246,8 +253,8 @@ def test_bad_input_changes_nothing(act, error, message):
         ([3, 0], {}, "sizes must be at least 1, not 0"),
         ([1.5], {}, "sizes must be a whole number, not 1.5"),
         ([2**53, 1], {}, "limit of 2\\^53"),
-        ([3, 2], {"max_tables": 1}, "sizes has 2 tables"),
-        ([3, 2], {"capacity": [4]}, "sizes has 2 tables"),
+        ([3, 2], {"max_tables": 1}, "run to number 2, but .* only 1"),
+        ([3, 2], {"capacity": [4]}, "run to number 2, but .* only 1"),
         ([3, 2], {"capacity": 2}, "at least the 3 customers"),
         ([3, 2], {"discount": -1}, "allows 1 tables"),
         ([], {"max_tables": 0}, "max_tables must be at least 1, not 0"),
@@ -273,3 +280,85 @@ def test_the_customer_limit_holds_for_every_way_in():
 def test_a_seating_is_not_taken_for_sizes():
     with pytest.raises(ValueError, match="labels"):
         crp.Restaurant.from_sizes(crp.Restaurant(concentration=5, rng=0).seat(1000))
+
+
+def test_labels_keep_their_numbers_and_gaps():
+    r = crp.Restaurant.from_labels([5, 2, 5.0], concentration=3, discount=0.5, rng=8)
+    assert (r.counts.tolist(), r.n_tables) == ([0, 0, 1, 0, 0, 2], 2)
+    twin = Twin(8, 3, 0.5)
+    twin.sizes = {2: 1, 5: 2}
+    assert r.seat(300).tolist() == [twin.seat() for _ in range(300)]
+    assert crp.Restaurant.from_labels([]).counts.tolist() == [0]
+    assert crp.Restaurant.from_labels([9, 1], concentration=2, discount=-1).n_tables == 2
+    floor = crp.Restaurant.from_labels([2, 2], capacity=[1, 2, 3])
+    assert sorted(floor.seat(4)) == [1, 3, 3, 3]
+
+
+@pytest.mark.parametrize(
+    ("tables", "options", "message"),
+    [
+        ([0, 1, 1], {}, "from 1, not 0: add 1"),
+        ([1, -1], {}, "from 1, not -1"),
+        ([1.5], {}, "tables must be a whole number"),
+        ([[1]], {}, "1-dimensional"),
+        ([90210, 2_000_000_000], {}, "limit .* renumber"),
+        ([1, 3], {"max_tables": 2}, "run to number 3, but .* only 2"),
+        ([1, 1], {"capacity": 1}, "at least the 2 customers"),
+    ],
+)
+def test_impossible_labels_are_refused(tables, options, message):
+    with pytest.raises(ValueError, match=message):
+        crp.Restaurant.from_labels(tables, **options)
+
+
+def test_both_parameters_change_at_once():
+    r = crp.Restaurant.from_sizes([3, 1], concentration=-0.4, discount=0.5)
+    r.set_parameters(
+        concentration=0.9, discount=-0.3
+    )  # Neither is valid with the other's old value.
+    assert r.probabilities == pytest.approx(np.array([0.3, 3.3, 1.3]) / 4.9)
+    r.set_parameters(discount=0)
+    assert (r.concentration, r.discount) == (0.9, 0)
+    r.set_parameters(concentration=0)
+    assert (r.concentration, r.discount) == (0, 0)
+
+
+@pytest.mark.parametrize("make", [lambda: 7, lambda: np.random.default_rng(7)])
+def test_a_reseeded_restaurant_rolls_as_a_new_one(make):
+    r = crp.Restaurant(concentration=9, rng=0)
+    tables = r.seat(501)
+    r.reseed(make())
+    fresh = crp.Restaurant.from_labels(tables, concentration=9, rng=make())
+    assert (r.seat(999) == fresh.seat(999)).all()
+    r.reseed()
+    assert r.trace()[0].roll != fresh.trace()[0].roll
+
+
+COLUMNS = {
+    "pandas": lambda values: pd.Series(values, index=np.arange(len(values))[::-1]),
+    "pandas, nullable": lambda values: pd.Series(values).convert_dtypes(),
+    "pandas on Arrow": lambda values: pd.Series(values).convert_dtypes(dtype_backend="pyarrow"),
+    "polars": pl.Series,
+    "Arrow": pa.array,
+    "Arrow, chunked": lambda values: pa.chunked_array([pa.array(values)[:1], pa.array(values)[1:]]),
+}
+TAKING_A_COLUMN = {
+    "sizes": lambda column: crp.Restaurant.from_sizes(column).counts,
+    "tables": lambda column: crp.Restaurant.from_labels(column).counts,
+    "capacity": lambda column: crp.Restaurant(capacity=column, rng=0).seat(10),
+    "log_liks": lambda column: crp.Restaurant.from_sizes([1, 1], rng=0).seat_given(column),
+    "arrivals": lambda column: crp.Restaurant(rng=0).serve(column).occupancy(),
+    "departures": lambda column: crp.Restaurant(rng=0).serve([0, 0, 0], column).occupancy(),
+    "rate": lambda column: crp.poisson_arrivals(column, 3, rng=0),
+}
+
+
+@pytest.mark.parametrize("kind", COLUMNS)
+@pytest.mark.parametrize("name", TAKING_A_COLUMN)
+def test_a_column_of_any_library_is_read_as_a_list_is(name, kind):
+    job, column = TAKING_A_COLUMN[name], COLUMNS[kind]
+    for values in ([5, 2, 3], [5.0, 2.0, 3.0]):
+        np.testing.assert_array_equal(job(column(values)), job(values))
+    for spoilt in ([5, None, 3], ["5", "2", "3"]):
+        with pytest.raises((TypeError, ValueError), match=name):
+            job(column(spoilt))

@@ -96,9 +96,7 @@ class Restaurants(RuleBasedStateMachine):
     def set_parameters(self, c, d):
         if d is None:
             c, d = (len(self.twin.sizes) + 2) / 2, -0.5
-        self.r.concentration = max(self.r.concentration, 0)
-        self.r.discount = 0
-        self.r.concentration, self.r.discount = c, d
+        self.r.set_parameters(concentration=c, discount=d)
         self.twin.concentration, self.twin.discount = c, d
 
     @rule(stays=st.lists(st.tuples(st.integers(-3, 3), st.sampled_from([0, 1, 2, math.inf]))))

@@ -3,6 +3,8 @@ from collections import defaultdict
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from exact import LEVEL, Z_LIMIT, p_value, renumbered, seating_law, z_of_mean
 from scipy import stats
@@ -44,6 +46,15 @@ def test_without_departures_it_is_seat_in_time_order():
     assert tables[visits.opened[::-1]].tolist() == list(range(3, r.n_tables + 1))
     _, customers, occupied = visits.occupancy()
     assert (customers[0], customers[-1], occupied[-1]) == (6, 200_005, r.n_tables)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_the_columns_make_a_frame_in_any_library(frame):
+    visits = crp.Restaurant(capacity=[1]).serve([1, 0], [np.inf, 2])
+    assert pa.table(frame(visits.columns())).to_pylist() == [
+        {"arrivals": 1, "departures": np.inf, "tables": 0, "opened": False},
+        {"arrivals": 0, "departures": 2, "tables": 1, "opened": True},
+    ]
 
 
 def test_nobody_comes():

@@ -6,10 +6,11 @@
 /* python: begin */
 typedef enum {
     CRP_OK,
-    CRP_PAUSED,   /* A long job stopped after some 10 ms, so that Ctrl-C is heard. Call again. */
-    CRP_INVALID,  /* An argument is out of range. */
-    CRP_FULL,     /* No seat is left. */
-    CRP_NO_MEMORY /* An allocation failed. */
+    CRP_PAUSED,    /* A long job stopped after some 10 ms, so that Ctrl-C is heard. Call again. */
+    CRP_INVALID,   /* An argument is out of range. */
+    CRP_FULL,      /* No seat is left. */
+    CRP_NO_MEMORY, /* An allocation failed. */
+    CRP_NO_TABLE   /* No table has ever had that number. */
 } crp_status;
 
 typedef struct {

@@ -75,6 +75,15 @@ CRP_INLINE void change(crp_restaurant *restaurant, int64_t table, int64_t size, 
         restaurant->highest--;
 }
 
+crp_status crp_restaurant_check_known(const crp_restaurant *restaurant, int64_t table,
+                                      crp_error *error) {
+    if (table < 0 || table > restaurant->known)
+        return crp_fail(error, CRP_NO_TABLE,
+                        "there is no table %" PRId64 ": numbers run from 0 to %" PRId64, table,
+                        restaurant->known);
+    return CRP_OK;
+}
+
 static crp_status check_occupied(const crp_restaurant *restaurant, int64_t table,
                                  crp_error *error) {
     if (table < 1 || table > restaurant->highest || restaurant->tables[table].size == 0)
@@ -173,6 +182,13 @@ crp_status crp_restaurant_place(crp_restaurant *restaurant, int64_t *table, crp_
     return CRP_OK;
 }
 
+crp_status crp_restaurant_seat_at(crp_restaurant *restaurant, int64_t table, crp_error *error) {
+    if (table == 0)
+        return crp_fail(error, CRP_INVALID,
+                        "table must be an occupied one, not the notional 0: use open_table()");
+    return crp_restaurant_place(restaurant, &table, error);
+}
+
 crp_status crp_restaurant_leave(crp_restaurant *restaurant, int64_t table, crp_error *error) {
     CRP_TRY(check_occupied(restaurant, table, error));
     crp_table entry = restaurant->tables[table];
@@ -227,10 +243,11 @@ static int64_t tables_to_come(const crp_restaurant *restaurant) {
 crp_status crp_restaurant_check_room(const crp_restaurant *restaurant, int64_t n,
                                      crp_error *error) {
     CRP_TRY(check_customer_count(restaurant, n, error));
-    int64_t to_come = tables_to_come(restaurant), seats = 0;
     /* Each open or coming table has a seat, which nearly always settles it without a count. */
-    if (n <= to_come + (int64_t)restaurant->line.total.tables)
+    int64_t open = (int64_t)restaurant->line.total.tables;
+    if (n <= open || n <= open + tables_to_come(restaurant))
         return CRP_OK;
+    int64_t to_come = tables_to_come(restaurant), seats = 0;
     for (double rank = 0; rank < restaurant->line.total.tables && seats < n; rank++) {
         const crp_table *entry = &restaurant->tables[crp_line_open_table(&restaurant->line, rank)];
         seats += entry->capacity - entry->size;

@@ -55,12 +55,17 @@ void crp_restaurant_read(const crp_restaurant *restaurant, int64_t *sizes, int64
 /* Changes without a roll. Table 0 stands for a new table in `place`, which sets it to the number
  * that it got, and for the notional table in `set_closed`. */
 crp_status crp_restaurant_place(crp_restaurant *restaurant, int64_t *table, crp_error *error);
+crp_status crp_restaurant_seat_at(crp_restaurant *restaurant, int64_t table, crp_error *error);
 crp_status crp_restaurant_leave(crp_restaurant *restaurant, int64_t table, crp_error *error);
 crp_status crp_restaurant_set_closed(crp_restaurant *restaurant, int64_t table, bool closed,
                                      crp_error *error);
 crp_status crp_restaurant_set_capacity(crp_restaurant *restaurant, int64_t table, int64_t capacity,
                                        crp_error *error);
 crp_status crp_restaurant_set_process(crp_restaurant *restaurant, const crp_process *process,
+                                      crp_error *error);
+
+/* Fails unless this is a known table, or the notional one. */
+crp_status crp_restaurant_check_known(const crp_restaurant *restaurant, int64_t table,
                                       crp_error *error);
 
 /* Whether a known table, or the notional one, can take a customer. */
@@ -81,7 +86,7 @@ crp_status crp_restaurant_allocate(crp_restaurant *restaurant, int64_t tables, c
 crp_status crp_restaurant_seat(crp_restaurant *restaurant, int32_t *tables, double *rolls,
                                int64_t n, crp_error *error);
 
-/* The table of one customer, or 0 where crp_restaurant_seat would fail. */
+/* The table of one customer, or 0 where crp_restaurant_seat would fail, and say why. */
 int32_t crp_restaurant_seat_one(crp_restaurant *restaurant);
 
 /* odds.c. The chance of a known table, and the chances and the line for the first n tables. */

@@ -34,6 +34,7 @@ _EXCEPTIONS: dict[int, type[Exception]] = {
     lib.CRP_INVALID: ValueError,
     lib.CRP_FULL: RestaurantFull,
     lib.CRP_NO_MEMORY: MemoryError,
+    lib.CRP_NO_TABLE: IndexError,
 }
 _PAUSED = lib.CRP_PAUSED
 _ERROR = ffi.typeof("crp_error *")

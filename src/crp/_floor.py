@@ -14,7 +14,15 @@ from crp._core import CData, ffi, lib
 FORMAT = 1
 UNLIMITED: int = lib.CRP_MOST_CUSTOMERS
 
+# Every number up to the highest takes memory, used or not.
+MOST_GAPS = 10**7
+
 _NOBODY = np.zeros(0, np.int64)
+
+
+def table_number(table: object) -> int:
+    """Any whole number. C says whether there is such a table."""
+    return _checks.whole("table", table, least=-_checks.INT64_MAX)
 
 
 def capacity_from(value: object) -> int:
@@ -23,6 +31,22 @@ def capacity_from(value: object) -> int:
 
 def capacity_shown(capacity: int) -> int | None:
     return None if capacity == UNLIMITED else capacity
+
+
+def sizes_of(tables: object) -> NDArray[np.int64]:
+    """The customers at tables 1, 2, ..., from the table of each."""
+    numbers = _checks.wholes("tables", tables, -_checks.INT64_MAX, ndim=1)
+    if numbers.min(initial=1) < 1:
+        raise ValueError(
+            f"tables must be numbered from 1, not {numbers.min()}: add 1 to labels that count from "
+            "0, and drop any that stand for no table"
+        )
+    if numbers.max(initial=0) > len(numbers) + MOST_GAPS:
+        raise ValueError(
+            f"tables run to number {numbers.max():,}, past the limit of {MOST_GAPS:,} more than "
+            "there are customers: renumber them with np.unique(tables, return_inverse=True)[1] + 1"
+        )
+    return np.bincount(numbers)[1:].astype(np.int64, copy=False)
 
 
 def _empty(process: CData, max_tables: int, capacity: int, twister: CData) -> CData:
@@ -48,7 +72,7 @@ def build(
     rng: _core.Seed,
     seated: NDArray[np.int64] = _NOBODY,
 ) -> CData:
-    """A ``crp_restaurant *`` from the arguments of `Restaurant` or `Restaurant.from_sizes`."""
+    """A ``crp_restaurant *`` from a user's arguments, with `seated` at tables 1, 2, ..."""
     most = lib.CRP_MOST_TABLES
     if max_tables is not None:
         most = _checks.whole("max_tables", max_tables, 1, most)
@@ -61,7 +85,7 @@ def build(
         each, plan = capacity_from(capacity), None
     if len(seated) > most:
         raise ValueError(
-            f"sizes has {len(seated)} tables, but max_tables and capacity allow only {most}"
+            f"the tables run to number {len(seated)}, but max_tables and capacity allow only {most}"
         )
     c = _empty(process, most, each, _core.twister(rng))
     if plan is not None:

@@ -37,6 +37,20 @@ def poisson_arrivals(
     rng
         A seed or a NumPy generator.
 
+    Returns
+    -------
+    ndarray of float64
+        The times, whose number is Poisson.
+
+    Raises
+    ------
+    ValueError
+        If a rate or the duration is negative or not finite, or over 10**9 arrivals are expected.
+
+    See Also
+    --------
+    Restaurant.serve : Seats customers at such times.
+
     Examples
     --------
     >>> times = poisson_arrivals([0, 50], 2, rng=0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Self, overload
@@ -12,16 +13,13 @@ from numpy.typing import ArrayLike, NDArray
 from crp import _checks, _core, _floor, visits
 from crp._core import ffi, lib
 from crp._seatings import refuse_seating
+from crp.handle import Handle, lend
 from crp.table import Table
 
 MOST_STEPS = 10**6
 MOST_TRACED_VALUES = 2 * 10**8
 
 _seat_one = lib.crp_restaurant_seat_one
-
-
-def _table_number(table: object) -> int:
-    return _checks.whole("table", table, least=-_checks.INT64_MAX)
 
 
 class Step(NamedTuple):
@@ -51,6 +49,19 @@ class Restaurant:
         The seats at every table; or a sequence, for a floor of just those tables.
     rng
         A seed or a NumPy generator. An int below 2**32 gives the same seating everywhere.
+
+    Raises
+    ------
+    ValueError
+        If the parameters are no valid pair, or a cap is below 1.
+
+    See Also
+    --------
+    partition : A finished seating, faster and without state.
+
+    References
+    ----------
+    Aldous (1985) describes the process, and Pitman (1995) its two-parameter form.
 
     Examples
     --------
@@ -83,30 +94,103 @@ class Restaurant:
         capacity: ArrayLike | None = None,
         rng: _core.Seed = None,
     ) -> Self:
-        """A restaurant whose tables 1, 2, ... already hold `sizes`, none of them 0.
+        """Make a restaurant whose tables 1, 2, ... are already occupied.
 
         With ``max_tables=len(sizes)`` it is Pólya's urn.
+
+        Parameters
+        ----------
+        sizes
+            The customers at each table, none of them 0.
+        concentration, discount, max_tables, capacity, rng
+            As for `Restaurant`.
+
+        Returns
+        -------
+        Restaurant
+            With those tables.
+
+        Raises
+        ------
+        ValueError
+            If the parameters or caps do not allow these tables, or `sizes` is plainly a seating.
+
+        See Also
+        --------
+        from_labels : Takes the table of each customer.
         """
         process = _core.process(concentration, discount)
         seated = _checks.wholes("sizes", sizes, 1, _floor.UNLIMITED, ndim=1)
         refuse_seating(seated)
-        restaurant = cls.__new__(cls)
-        restaurant._own(_floor.build(process, max_tables, capacity, rng, seated))
-        return restaurant
+        return cls.__new__(cls)._own(_floor.build(process, max_tables, capacity, rng, seated))
 
-    def _own(self, c: _core.CData) -> None:
+    @classmethod
+    def from_labels(
+        cls,
+        tables: ArrayLike,
+        *,
+        concentration: float = 1.0,
+        discount: float = 0.0,
+        max_tables: int | None = None,
+        capacity: ArrayLike | None = None,
+        rng: _core.Seed = None,
+    ) -> Self:
+        """Make a restaurant in which each customer already sits at a given table.
+
+        Parameters
+        ----------
+        tables
+            The table of each customer, from 1. The numbers are kept, and unused ones are free.
+        concentration, discount, max_tables, capacity, rng
+            As for `Restaurant`.
+
+        Returns
+        -------
+        Restaurant
+            Whose `counts` is ``np.bincount(tables)``.
+
+        Raises
+        ------
+        ValueError
+            If a number is below 1 or beyond the caps, or the parameters allow fewer tables.
+
+        Examples
+        --------
+        >>> Restaurant.from_labels([3, 1, 3]).counts
+        array([0, 1, 0, 2])
+        """
+        process, seated = _core.process(concentration, discount), _floor.sizes_of(tables)
+        return cls.__new__(cls)._own(_floor.build(process, max_tables, capacity, rng, seated))
+
+    def _own(self, c: _core.CData) -> Self:
         self._c = c
         # cffi lets other threads run during every C call.
         self._lock = threading.RLock()
+        return self
 
     @overload
     def seat(self, n: None = None) -> int: ...
     @overload
     def seat(self, n: float) -> NDArray[np.int32]: ...
     def seat(self, n: float | None = None) -> int | NDArray[np.int32]:
-        """Seat one customer and return the table, or seat n and return an array of tables.
+        """Seat customers by the dice roll. How the calls are split never changes the seating.
 
-        Raises `RestaurantFull`, and seats nobody, unless all of them fit.
+        Parameters
+        ----------
+        n
+            How many, up to 2**31 - 1. By default one.
+
+        Returns
+        -------
+        int or ndarray of int32
+            The table of the one customer; or, if `n` is given, of each.
+
+        Raises
+        ------
+        RestaurantFull
+            Unless all of them fit. Then nobody is seated.
+        ValueError
+            If `n` is no whole number within the limit.
         """
         if n is None:
             with self._lock:
@@ -122,9 +206,29 @@ class Restaurant:
         return tables
 
     def seat_given(self, log_liks: ArrayLike) -> int:
-        """Seat one customer by weights times likelihoods, a Gibbs step, and return the table.
+        """Seat one customer by the tables' weights times their likelihoods: a Gibbs step.
 
-        `log_liks` is indexed like `probabilities`. Values at tables without weight are ignored.
+        Parameters
+        ----------
+        log_liks
+            The customer's log-likelihood at each table, indexed like `counts`, so with the new
+            table first. ``-inf`` rules a table out. Values at empty or closed tables are ignored.
+
+        Returns
+        -------
+        int
+            The table.
+
+        Raises
+        ------
+        ValueError
+            If the length is wrong, an open table has NaN or ``inf``, or all have ``-inf``.
+        RestaurantFull
+            If no seat is left.
+
+        See Also
+        --------
+        compiled : The same step for Numba.
         """
         values = _core.source(_checks.reals("log_liks", log_liks, ndim=1))
         table = ffi.new("int64_t *")
@@ -133,31 +237,85 @@ class Restaurant:
         return int(table[0])
 
     def seat_at(self, table: int) -> None:
-        """Seat one customer at an occupied, open table, without a roll."""
-        number = _table_number(table)
-        if number == 0:
-            raise ValueError("table must be an occupied one, not the notional 0: use open_table()")
-        self._place(number)
+        """Seat one customer at an occupied table, without a roll.
+
+        Parameters
+        ----------
+        table
+            Its number.
+
+        Raises
+        ------
+        ValueError
+            If nobody sits there.
+        RestaurantFull
+            If it is full or closed.
+        """
+        number = _floor.table_number(table)
+        with self._lock:
+            _core.call(lib.crp_restaurant_seat_at, self._c, number)
 
     def open_table(self) -> int:
-        """Seat one customer at a new table, without a roll, and return its number."""
-        return self._place(0)
+        """Seat one customer at a new table, without a roll.
 
-    def _place(self, number: int) -> int:
-        table = ffi.new("int64_t *", number)
+        Returns
+        -------
+        int
+            Its number, the lowest that is free.
+
+        Raises
+        ------
+        RestaurantFull
+            If no table may open.
+        """
+        table = ffi.new("int64_t *", 0)
         with self._lock:
             _core.call(lib.crp_restaurant_place, self._c, table)
         return int(table[0])
 
     def leave(self, table: int) -> int:
-        """Let one customer leave a table, and return how many remain there."""
-        number = _table_number(table)
+        """Let one customer leave a table.
+
+        Parameters
+        ----------
+        table
+            Its number.
+
+        Returns
+        -------
+        int
+            How many remain there. At 0, the number is free for a new table.
+
+        Raises
+        ------
+        ValueError
+            If nobody sits there.
+        """
+        number = _floor.table_number(table)
         with self._lock:
             _core.call(lib.crp_restaurant_leave, self._c, number)
             return int(self._c.tables[number].size)
 
     def trace(self, n: float = 1) -> list[Step]:
-        """Seat n customers just as `seat` would, and return each one's line, roll and table."""
+        """Seat customers just as `seat` would, and show the dice.
+
+        Parameters
+        ----------
+        n
+            How many, up to 10**6.
+
+        Returns
+        -------
+        list of Step
+            Each customer's line, roll and table.
+
+        Raises
+        ------
+        RestaurantFull
+            Unless all of them fit. Then nobody is seated.
+        ValueError
+            If `n` is past its limit, or the lines would hold over 2 * 10**8 values.
+        """
         count = _checks.whole("n", n, most=MOST_STEPS)
         table, roll, steps = ffi.new("int32_t *"), ffi.new("double *"), []
         with self._lock:
@@ -178,11 +336,113 @@ class Restaurant:
     def serve(self, arrivals: ArrayLike, departures: ArrayLike | None = None) -> visits.Visits:
         """Replay customers' arrival and departure times, in time order, from the present state.
 
-        Times may come in any order, and a departure at ``inf`` is a customer who stays. At a tie
-        departures go first, except a customer's own. Whoever finds no seat is turned away.
+        At a tie departures go first, except a customer's own. Whoever finds no seat is turned away.
+
+        Parameters
+        ----------
+        arrivals
+            The times, as plain numbers in any order.
+        departures
+            One for each arrival; ``inf`` for a customer who stays. By default everyone stays.
+
+        Returns
+        -------
+        Visits
+            Each customer's table, in the order given.
+
+        Raises
+        ------
+        ValueError
+            If a time is missing, a departure precedes its arrival, or the lengths differ.
+        TypeError
+            If the times are not numbers. Turn timestamps into seconds or hours first.
         """
         with self._lock:
             return visits.serve(self._c, arrivals, departures)
+
+    @contextlib.contextmanager
+    def compiled(self) -> Iterator[Handle]:
+        """Lend the restaurant to functions compiled with ``numba.njit``, for a ``with`` block.
+
+        This thread may go on using the restaurant meanwhile, and other threads wait.
+
+        Yields
+        ------
+        Handle
+            An argument for such functions, cached ones too.
+
+        Raises
+        ------
+        ModuleNotFoundError
+            If Numba is not installed.
+
+        Examples
+        --------
+        >>> import numba
+        >>> @numba.njit
+        ... def customers_until(handle, n_tables):
+        ...     customers = 0
+        ...     while handle.n_tables < n_tables:
+        ...         handle.seat()
+        ...         customers += 1
+        ...     return customers
+        >>> with Restaurant(rng=42).compiled() as handle:
+        ...     customers_until(handle, 2)
+        5
+        """
+        try:
+            import crp._numba  # noqa: F401
+        except ModuleNotFoundError as error:
+            raise ModuleNotFoundError(
+                f"compiled() needs Numba ({error}): pip install 'crp-sampler[numba]'",
+                name=error.name,
+            ) from None
+        with self._lock, lend(self._c) as handle:
+            yield handle
+
+    def set_parameters(
+        self, *, concentration: float | None = None, discount: float | None = None
+    ) -> None:
+        """Change both parameters at once, so that only the new pair need be valid.
+
+        Parameters
+        ----------
+        concentration, discount
+            The new values. One that is left out stays as it is.
+
+        Raises
+        ------
+        ValueError
+            If they are no valid pair, or allow fewer tables than are occupied. Neither changes.
+        """
+        with self._lock:
+            self._set_process(
+                self.concentration if concentration is None else concentration,
+                self.discount if discount is None else discount,
+            )
+
+    def _set_process(self, concentration: float, discount: float) -> None:
+        _core.call(lib.crp_restaurant_set_process, self._c, _core.process(concentration, discount))
+
+    def reseed(self, rng: _core.Seed = None) -> None:
+        """Roll from now on as a new restaurant with this `rng` would. Everyone stays seated.
+
+        A copy, or a forked process, inherits the generator and repeats the original's rolls until
+        it is reseeded.
+
+        Parameters
+        ----------
+        rng
+            A seed or a NumPy generator. By default, fresh randomness from the system.
+
+        Raises
+        ------
+        TypeError, ValueError
+            If `rng` is neither.
+        """
+        twister = _core.twister(rng)
+        with self._lock:
+            self._c.twister = twister[0]
 
     @property
     def n_customers(self) -> int:
@@ -198,24 +458,23 @@ class Restaurant:
 
     @property
     def concentration(self) -> float:
-        """The concentration; settable."""
+        """The concentration. Setting it is as `set_parameters` with that alone."""
         return float(self._c.process.concentration)
 
     @concentration.setter
     def concentration(self, value: float) -> None:
         with self._lock:
-            _core.call(lib.crp_restaurant_set_process, self._c, _core.process(value, self.discount))
+            self._set_process(value, self.discount)
 
     @property
     def discount(self) -> float:
-        """The discount; settable."""
+        """The discount. Setting it is as `set_parameters` with that alone."""
         return float(self._c.process.discount)
 
     @discount.setter
     def discount(self, value: float) -> None:
         with self._lock:
-            process = _core.process(self.concentration, value)
-            _core.call(lib.crp_restaurant_set_process, self._c, process)
+            self._set_process(self.concentration, value)
 
     @property
     def max_tables(self) -> int | None:
@@ -264,7 +523,8 @@ class Restaurant:
         return Table(self, 0)
 
     def __getitem__(self, table: int) -> Table:
-        view = Table(self, _table_number(table))
+        """The table of that number. One that has never been used is an `IndexError`."""
+        view = Table(self, _floor.table_number(table))
         view._c()
         return view
 

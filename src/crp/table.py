@@ -12,6 +12,13 @@ class Table:
 
     It follows the number: after its table empties, it shows the next one to open there.
 
+    Parameters
+    ----------
+    restaurant
+        Where the table stands.
+    number
+        Its number; 0 for the notional table.
+
     Examples
     --------
     >>> import crp
@@ -31,8 +38,7 @@ class Table:
 
     def _c(self) -> _core.CData:
         c = self._restaurant._c
-        if not 0 <= self._number <= c.known:
-            raise IndexError(f"there is no table {self._number}: numbers run from 0 to {c.known}")
+        _core.call(lib.crp_restaurant_check_known, c, self._number)
         return c
 
     @property
@@ -63,7 +69,11 @@ class Table:
 
     @property
     def capacity(self) -> int | None:
-        """The most it holds, or None. Settable, not below its size; it stays with the number."""
+        """The most that it holds, or None.
+
+        It can be set, and then stays with the number. A capacity below the table's size, or for the
+        notional table, is a `ValueError`.
+        """
         with self._restaurant._lock:
             return _floor.capacity_shown(self._c().tables[self._number].capacity)
 
@@ -74,12 +84,24 @@ class Table:
             _core.call(lib.crp_restaurant_set_capacity, self._c(), self._number, seats)
 
     def close(self) -> None:
-        """Give it weight 0, until it is reopened or its last customer leaves."""
+        """Give it weight 0, until it is reopened or its last customer leaves.
+
+        Raises
+        ------
+        ValueError
+            If nobody sits there, unless it is the notional table.
+        """
         with self._restaurant._lock:
             _core.call(lib.crp_restaurant_set_closed, self._c(), self._number, True)
 
     def reopen(self) -> None:
-        """Undo `close`. Caps still hold."""
+        """Undo `close`. Caps still hold.
+
+        Raises
+        ------
+        ValueError
+            If nobody sits there, unless it is the notional table.
+        """
         with self._restaurant._lock:
             _core.call(lib.crp_restaurant_set_closed, self._c(), self._number, False)
 

@@ -54,10 +54,36 @@ class Visits:
     _events: NDArray[np.uint8]  # each crp_event, in time order
     _start: tuple[int, int]  # the customers and tables before the first
 
+    def columns(self) -> dict[str, NDArray[np.float64 | np.int32 | np.bool_]]:
+        """The four arrays by name, from which any library makes a frame with a row for each visit.
+
+        Returns
+        -------
+        dict
+            `arrivals`, `departures`, `tables` and `opened`. They are not copies.
+
+        Examples
+        --------
+        >>> import crp, pandas as pd
+        >>> pd.DataFrame(crp.Restaurant(capacity=[1]).serve([0, 1], [2, 3]).columns())
+           arrivals  departures  tables  opened
+        0       0.0         2.0       1    True
+        1       1.0         3.0       0   False
+        """
+        names = ("arrivals", "departures", "tables", "opened")
+        return {name: getattr(self, name) for name in names}
+
     def occupancy(self) -> tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64]]:
         """The time of each event, and the customers and occupied tables just after it.
 
         Every arrival is an event, and so is the departure of each customer who was seated.
+
+        Returns
+        -------
+        times : ndarray of float64
+            In order, with one entry for each of the events at a tie.
+        customers, tables : ndarray of int64
+            Both include those from before the call of `Restaurant.serve`.
         """
 
         def running(row: int) -> NDArray[np.int64]:
