@@ -13,9 +13,13 @@ CRP_INLINE int64_t crp_draw_categorical(crp_twister *twister, const double *runn
     point = point < total ? point : 0; /* A subnormal product can round up to the total. */
     /* The first sum above the point, by halving with a mask: a branch would be a coin toss. */
     int64_t index = 0;
-    for (; n > 1; n -= n / 2)
+    for (; n > 16; n -= n / 2)
         index += -(int64_t)(running_sums[index + n / 2 - 1] <= point) & n / 2;
-    return index;
+    /* Among the last few, comparisons side by side are quicker than one after another. */
+    int64_t passed = 0;
+    for (int64_t k = 0; k < n - 1; k++)
+        passed += running_sums[index + k] <= point;
+    return index + passed;
 }
 
 #endif

@@ -27,11 +27,14 @@ CRP_INLINE crp_exp_parts crp_exp_split(double x) {
     double doublings = power.value - 0x1.8p52;
     double rest = (capped - doublings * ln2_high) - doublings * ln2_low;
     power.bits = (power.bits + 1023) << 52;
-    /* Taylor's series. As |rest| <= log(2) / 2, its 14th term is below the rounding error. */
-    double excess = 0, factorial = 6227020800; /* 13! */
-#pragma GCC unroll 13
-    for (int k = 13; k > 0; factorial /= k--)
-        excess = (excess + 1 / factorial) * rest;
+    /* Taylor's series. As |rest| <= log(2) / 2, its 14th term is below the rounding error. It is
+     * summed as a tree (Estrin's scheme): one long chain would leave the vector units waiting. */
+    double r = rest, r2 = r * r, r4 = r2 * r2;
+    double low = (1. / 2 + r * (1. / 6)) + r2 * (1. / 24 + r * (1. / 120));
+    double middle = (1. / 720 + r * (1. / 5040)) + r2 * (1. / 40320 + r * (1. / 362880));
+    double high =
+        (1. / 3628800 + r * (1. / 39916800)) + r2 * (1. / 479001600 + r * (1. / 6227020800));
+    double excess = r + r2 * (low + r4 * (middle + r4 * high));
     return (crp_exp_parts){x < -708 ? 0 : power.value, excess};
 }
 
