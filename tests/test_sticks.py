@@ -95,6 +95,7 @@ def test_the_sticks_until_a_level_are_one_plus_poisson():
         ({"until": 5, "size": 0}, "until .* not 5"),
         ({"until": np.nan}, "until .* not nan"),
         ({"until": 0.99, "discount": 0.9}, r"about \de\+\d\d sticks .* limit"),
+        ({"until": 1e-300, "discount": 1 - 1e-16}, r"about \de\+13 sticks"),
         ({"until": 0.5, "concentration": 1e300}, "limit"),
         ({"until": 0.5, "concentration": 1e5, "size": 1e6}, "in all, past the limit"),
     ],

@@ -1,5 +1,6 @@
 #include "measure.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/grow.h"
@@ -79,7 +80,10 @@ static crp_status break_stick(crp_measure *measure, breaks *ahead, crp_error *er
 static double forecast_sticks(const crp_measure *measure, double until) {
     double discount = measure->process.discount, sticks = (double)measure->sticks;
     double span = (log(measure->left[measure->sticks]) - log1p(-until)) / (1 - discount);
-    return sticks + crp_process_growth(&measure->process, sticks, span);
+    /* Next to discount 1 the mean misleads, since nearly all sticks are far below it. One passes a
+     * small level with a chance of about (1 - discount) times minus its logarithm. */
+    double wait = 1 / (1 - discount) / (1 - log(fmax(until - measure->revealed, DBL_TRUE_MIN)));
+    return sticks + fmax(wait, crp_process_growth(&measure->process, sticks, span));
 }
 
 crp_status crp_measure_extend(crp_measure *measure, double until, crp_error *error) {
