@@ -8,7 +8,8 @@ import numpy as np
 import simpy
 
 import crp
-from benchmarks.harness import peak_memory, race
+from benchmarks import baselines
+from benchmarks.harness import peak_memory, race, same_law
 
 
 def seat(n, concentration, capacity=None):
@@ -51,6 +52,26 @@ def serve_in_simpy(arrivals, departures, concentration):
     return tables
 
 
+def serve(arrivals, departures, concentration):
+    return crp.Restaurant(concentration=concentration).serve(arrivals, departures).tables
+
+
+def times_of(duration, rng):
+    """About a thousand customers are present at a time."""
+    arrivals = crp.poisson_arrivals(1000, duration, rng=rng)
+    return arrivals, arrivals + rng.exponential(1, len(arrivals))
+
+
+def check_law(rng, baseline):
+    times = times_of(2, rng)
+
+    def summary(way):
+        tables = np.asarray(way(*times, 10))
+        return tables.max(), tables.mean(), np.bincount(tables).max()
+
+    same_law("serve", partial(summary, serve), partial(summary, baseline), draws=100)
+
+
 def run(report):
     report.section("Caps and arrivals")
     for c in (1, 100):
@@ -62,13 +83,19 @@ def run(report):
         report.within(f"{case}, 1e7 customers against 1e6", larger, capped, 15)
 
     rng = np.random.default_rng()
-    arrivals = crp.poisson_arrivals(1000, 1000, rng=rng)
-    departures = arrivals + rng.exponential(1, len(arrivals))
-    times = np.concatenate([arrivals, departures])
-    ours, argsort = race(
-        lambda: crp.Restaurant(concentration=10).serve(arrivals, departures), times.argsort
+    in_numba = partial(baselines.serve, rng=rng)
+    check_law(rng, in_numba)
+    check_law(rng, serve_in_simpy)
+    arrivals, departures = times_of(1000, rng)
+    ours, copying, argsort = race(
+        partial(serve, arrivals, departures, 10),
+        partial(in_numba, arrivals, departures, 10),
+        np.concatenate([arrivals, departures]).argsort,
     )
     report.within("`serve`, 1e6 visits, against `np.argsort` of their times", ours, argsort, 2)
+    report.within(
+        "`serve`, 1e6 visits, against copying in Numba, which has no caps", ours, copying, 2
+    )
     lists = arrivals.tolist(), departures.tolist()
     [in_simpy] = race(partial(serve_in_simpy, *lists, 10), rounds=1, warm=False)
     report.faster("`serve`, 1e6 visits, against SimPy", ours, in_simpy, 30)

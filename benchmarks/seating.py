@@ -2,6 +2,7 @@
 
 import compileall
 import itertools
+import re
 import subprocess
 import sys
 import timeit
@@ -11,11 +12,21 @@ import numpy as np
 
 import crp
 from benchmarks import baselines
-from benchmarks.harness import BINARY, peak_memory, race
+from benchmarks.harness import BINARY, peak_memory, race, same_answer, same_law
 
 PARAMETERS = [(1, 0), (100, 0), (1, 0.5), (10, 0.8)]
 PARTITION_TARGETS = {10**7: [8, 5, 6, 2], 10**6: [4, 2, 2, 1.3], 10**4: [1.5, 1.2, 1.2, 1]}
-SEAT_TARGETS = [1.5, 8, 2.5, 20]
+SEAT_TARGETS = {
+    baselines.fenwick: {
+        (1, 0): 3,
+        (100, 0): 2,
+        (1, 0.5): 2,
+        (10, 0.8): 3,
+        (3e4, 0.3): 3,
+        (2e6, 0): 3,
+    },
+    baselines.scan: {(1, 0): 1.5, (1, 0.5): 2},  # where few tables, or a few large ones, favour it
+}
 
 
 def partition(n, concentration, discount, rng, **options):
@@ -26,32 +37,49 @@ def seat(n, concentration, discount, rng):
     return crp.Restaurant(concentration=concentration, discount=discount, rng=rng).seat(n)
 
 
-def against_baselines(report, rng):
+def summary(tables):
+    """The number of tables, the sizes of the first and the largest, and the last customer's table."""
+    sizes = np.bincount(tables.ravel())
+    return len(sizes), sizes[1], sizes.max(), tables.flat[-1]
+
+
+def against_copying(report, rng):
+    for pair in PARAMETERS:
+        for n in (100, 10**5):
+            sides = [partial(way, n, *pair, rng) for way in (partition, baselines.copy)]
+            same_law(f"partition at {pair}", *(lambda side=side: summary(side()) for side in sides))
     for n, targets in PARTITION_TARGETS.items():
         for pair, target in zip(PARAMETERS, targets, strict=True):
             times = race(partial(partition, n, *pair, rng), partial(baselines.copy, n, *pair, rng))
             report.faster(f"`partition({n:_})` at {pair} against copy", *times, target)
-    for pair, target in zip(PARAMETERS, SEAT_TARGETS, strict=True):
-        # A scan's time swings widely from one seating to the next, and takes seconds at 0.8.
-        slow = pair[1] > 0.5
-        times = race(
-            partial(seat, 10**6, *pair, rng),
-            partial(baselines.scan, 10**6, *pair, rng),
-            rounds=1 if slow else 31,
-            warm=not slow,
-        )
-        report.faster(f"`Restaurant.seat(1_000_000)` at {pair} against scan", *times, target)
     for pair in PARAMETERS:
         times = race(
             partial(partition, 100, *pair, rng, size=10**5),
             partial(baselines.copy, 100, *pair, rng, size=10**5),
         )
         report.faster(f"`partition(100, size=100_000)` at {pair} against copy", *times, 1)
+    for pair in [(10, 0.8), (40, 0.7)]:
+        times = race(partial(partition, 10**7, *pair, rng), partial(np.full, 10**7, 1, np.int32))
+        report.within(f"`partition(1e7)` at {pair} against `np.full` of its output", *times, 8)
+
+
+def against_dice(report, rng):
+    n = 2 * 10**6
+    for baseline, targets in SEAT_TARGETS.items():
+        for pair, target in targets.items():
+            case = f"`Restaurant.seat(2e6)` at ({pair[0]:g}, {pair[1]}) against {baseline.__name__}"
+            # From the same rolls, the same seating. In the race it has NumPy's faster generator.
+            twister = np.random.MT19937()
+            twister.state = np.random.RandomState(0).get_state(legacy=False)
+            same_answer(case, seat(n, *pair, 0), baseline(n, *pair, np.random.Generator(twister)))
+            # Where tables are few, the time swings widely from one seating to the next.
+            jobs = partial(seat, n, *pair, rng), partial(baseline, n, *pair, rng)
+            report.faster(case, *race(*jobs, rounds=31 if pair[0] == 1 else 7), target)
 
 
 def at_scale(report, rng):
     for c, d in PARAMETERS:
-        times = race(*(partial(partition, 10**8, c, d, 1, workers=w) for w in (2, 1)), rounds=31)
+        times = race(*(partial(partition, 10**8, c, d, 1, workers=w) for w in (2, 1)), rounds=9)
         report.faster(f"`partition(1e8)` at {c, d}, two workers against one", *times, 1.6)
     for c, d in PARAMETERS[:3]:
         job = f"crp.partition(1e8, concentration={c}, discount={d}, workers=2)"
@@ -78,6 +106,9 @@ def overheads(report, rng):
     for pair in PARAMETERS:
         jobs = [partial(job, pair, itertools.count()) for job in (binary, library)]
         case = f"the binary at {pair} against `Restaurant.seat`, 1e7 customers"
+        listing = subprocess.check_output([BINARY, *map(str, (0, *pair, 10**5))], text=True)
+        sizes = [int(size) for size in re.findall(r":(\d+)\|", listing)]
+        same_answer(case, sizes, np.bincount(seat(10**5, *pair, 0))[1:])
         report.within(case, *race(*jobs, rounds=5), 1.2)
 
     # As pip does, and did for NumPy. An editable install may have no bytecode.
@@ -89,5 +120,5 @@ def overheads(report, rng):
 
 def run(report):
     report.section("Seating")
-    for part in (against_baselines, at_scale, overheads):
+    for part in (against_copying, against_dice, at_scale, overheads):
         part(report, np.random.default_rng())

@@ -45,14 +45,6 @@ crp_status crp_process_init(crp_process *process, double concentration, double d
     return CRP_OK;
 }
 
-crp_status crp_process_check_all(const double *concentrations, const double *discounts, int64_t n,
-                                 crp_error *error) {
-    crp_process process;
-    for (int64_t i = 0; i < n; i++)
-        CRP_TRY(crp_process_init(&process, concentrations[i], discounts[i], error));
-    return CRP_OK;
-}
-
 crp_status crp_process_check_buffet(double mass, double discount, crp_error *error) {
     if (!(mass >= 0 && isfinite(mass)))
         return crp_fail(error, CRP_INVALID, "mass must be finite and at least 0, not %s",

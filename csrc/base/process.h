@@ -16,10 +16,6 @@ typedef struct {
 crp_status crp_process_init(crp_process *process, double concentration, double discount,
                             crp_error *error);
 
-/* Checks n pairs of parameters. */
-crp_status crp_process_check_all(const double *concentrations, const double *discounts, int64_t n,
-                                 crp_error *error);
-
 /* Checks what the Indian buffet asks beyond a valid process. */
 crp_status crp_process_check_buffet(double mass, double discount, crp_error *error);
 

@@ -13,6 +13,7 @@ from crp.errors import RestaurantFull
 from crp.fitting import Fit, fit
 from crp.memoization import memoize
 from crp.partitions import partition
+from crp.resampling import resample_parameters
 from crp.restaurant import Restaurant, Step
 from crp.sticks import stick_breaking
 from crp.table import Table
@@ -34,6 +35,7 @@ __all__ = [
     "memoize",
     "partition",
     "poisson_arrivals",
+    "resample_parameters",
     "stick_breaking",
     "table_count",
     "table_sizes",
