@@ -1,7 +1,7 @@
 #include "copier.h"
 
 /* So many labels, half a megabyte, stay in the second cache without being fetched ahead. */
-enum { CACHED_LABELS = 1 << 17 };
+enum { CACHED_LABELS = 1 << 17, AHEAD = 48 };
 
 crp_copier crp_copier_after(const crp_process *process, int32_t earlier) {
     crp_copier copier = {.process = *process, .tables = earlier, .earlier = earlier};
@@ -25,9 +25,12 @@ typedef struct {
 CRP_INLINE void aim_at_customer(const crp_process *process, double roll, int32_t i,
                                 aims *restrict party, int j) {
     double point = roll * (i + process->concentration);
-    int32_t stretch = (int32_t)(point < i - 1 ? point : i - 1);
+    /* Written so that no comparison of doubles picks an integer, which is slow in a vector. */
+    double capped = point < i + 0.5 ? point : i + 0.5;
+    int32_t stretch = (int32_t)capped < i - 1 ? (int32_t)capped : i - 1;
+    double past = capped - stretch + process->discount;
     party->sources[j] = i - 1 - stretch;
-    party->masks[j] = point - stretch >= 1 - process->discount ? ~0 : ~CRP_MARK;
+    party->masks[j] = (int32_t)past > 0 ? ~0 : ~CRP_MARK;
     party->picks[j] = 0;
 }
 
@@ -85,11 +88,18 @@ void crp_copier_seat(crp_copier *copier, crp_twister *twister, int32_t *labels, 
         int count = end - copier->seated < CRP_PARTY ? (int)(end - copier->seated) : CRP_PARTY;
         aims party;
         roll_party(copier, twister, 1, count, &party);
-        if (copier->seated > CACHED_LABELS)
-            for (int j = 0; j < count; j++)
-                __builtin_prefetch(labels + party.sources[j], 0, 2);
-        for (int j = 0; j < count; j++)
-            labels[copier->seated + j] = sit(&party, j, labels[party.sources[j]], &tables);
+        int32_t *seats = labels + copier->seated;
+        int j = 0;
+        if (copier->seated > CACHED_LABELS && count > AHEAD) {
+            for (int k = 0; k < AHEAD; k++)
+                __builtin_prefetch(labels + party.sources[k]);
+            for (; j < count - AHEAD; j++) {
+                __builtin_prefetch(labels + party.sources[j + AHEAD]);
+                seats[j] = sit(&party, j, labels[party.sources[j]], &tables);
+            }
+        }
+        for (; j < count; j++)
+            seats[j] = sit(&party, j, labels[party.sources[j]], &tables);
         copier->seated += count;
     }
     copier->tables = tables;

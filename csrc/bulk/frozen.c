@@ -1,8 +1,10 @@
 #include "frozen.h"
 
+#include <string.h>
+
 #include "base/grow.h"
 
-enum { PARTY = 2 * CRP_TWISTER_WORDS, GROUP = 32 };
+enum { PARTY = 2 * CRP_TWISTER_WORDS, GROUP = 32, TRIED = 4 };
 
 int32_t crp_frozen_cells(double tables, double n) {
     int32_t cells = 256;
@@ -60,11 +62,17 @@ CRP_VECTORISE(look_up, look_up_body,
               (const crp_frozen *frozen, picks *restrict picked, int32_t *restrict labels, int n),
               (frozen, picked, labels, n))
 
+typedef int32_t four __attribute__((vector_size(16)));
+
 /* Lists the places of the labels below `bound`. They come at random, so a branch on each would be
  * mispredicted: a group is first reduced to a bit for each label. */
 CRP_INLINE void list_below_body(const int32_t *restrict labels, int n, int32_t bound,
-                                int32_t *restrict places, int32_t *count) {
+                                int32_t *restrict places, int32_t *restrict count) {
+    static const int32_t set_bits[16][4] = {
+        {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
     uint32_t flags[CRP_FROZEN_BLOCK / GROUP];
+    *count = 0;
     for (int start = 0; start < n; start += GROUP) {
         uint32_t bits = 0;
         if (n - start >= GROUP)
@@ -75,12 +83,28 @@ CRP_INLINE void list_below_body(const int32_t *restrict labels, int n, int32_t b
             for (int j = 0; j < n - start; j++)
                 bits |= (uint32_t)(labels[start + j] < bound) << j;
         flags[start / GROUP] = bits;
+        *count += __builtin_popcount(bits);
     }
-    int32_t listed = 0;
-    for (int start = 0; start < n; start += GROUP)
-        for (uint32_t bits = flags[start / GROUP]; bits; bits &= bits - 1)
-            places[listed++] = start + __builtin_ctz(bits);
-    *count = listed;
+    if (*count < n / GROUP) {
+        for (int start = 0; start < n; start += GROUP)
+            for (uint32_t bits = flags[start / GROUP]; bits; bits &= bits - 1)
+                *places++ = start + __builtin_ctz(bits);
+        return;
+    }
+    /* Where most groups have some, four bits at a time write four places, and keep those they need.
+     */
+    four first = {0};
+    for (int start = 0; start < n; start += GROUP) {
+        uint32_t bits = flags[start / GROUP];
+#pragma GCC unroll 8
+        for (int j = 0; j < GROUP / 4; j++, bits >>= 4, first += 4) {
+            four found;
+            memcpy(&found, set_bits[bits & 15], sizeof found);
+            found += first;
+            memcpy(places, &found, sizeof found);
+            places += __builtin_popcount(bits & 15);
+        }
+    }
 }
 CRP_VECTORISE(list_below, list_below_body,
               (const int32_t *restrict labels, int n, int32_t bound, int32_t *restrict places,
@@ -90,24 +114,35 @@ CRP_VECTORISE(list_below, list_below_body,
 /* The table at a random point of a cell that starts in `table`, or 0 for the remainder. */
 static int32_t settle(const crp_frozen *frozen, const double *left, int32_t table, uint32_t cell,
                       double roll) {
-    /* The cell is subtracted from the line, not added to the roll, where it would cost bits. */
-    while (table <= frozen->tables && left[table] * frozen->cells - cell > roll)
-        table++;
-    return table <= frozen->tables ? table : 0;
+    /* Several tables are tried at a time, since a branch on each would be mispredicted. */
+    int passed;
+    do {
+        passed = 0;
+        for (int k = 0; k < TRIED; k++) {
+            int32_t next = table + k < frozen->tables ? table + k : frozen->tables;
+            /* The cell is subtracted from the line, not added to the roll, where it would cost
+             * bits. */
+            passed += left[next] * frozen->cells - cell > roll;
+        }
+        table += passed;
+    } while (passed == TRIED && table <= frozen->tables);
+    return table & -(table <= frozen->tables);
 }
 
 void crp_frozen_roll(const crp_frozen *frozen, const double *left, crp_twister *twister,
                      int32_t *labels, int32_t n) {
     for (int32_t start = 0; start < n; start += PARTY) {
         int32_t party = n - start < PARTY ? n - start : PARTY, *seats = labels + start;
-        int32_t split[PARTY], n_split;
+        int32_t split[PARTY + CRP_FROZEN_SPARE], n_split;
         picks picked;
         crp_twister_words(twister, picked.words, (party + 1) / 2);
         look_up(twister->path, frozen, &picked, seats, party);
         list_below(twister->path, seats, party, 0, split, &n_split);
+        double rolls[PARTY];
+        crp_twister_rolls(twister, rolls, n_split);
         for (int j = 0; j < n_split; j++)
-            seats[split[j]] = settle(frozen, left, -seats[split[j]], picked.cells[split[j]],
-                                     crp_twister_roll(twister));
+            seats[split[j]] =
+                settle(frozen, left, -seats[split[j]], picked.cells[split[j]], rolls[j]);
     }
 }
 

@@ -12,7 +12,7 @@
 enum { CRP_FROZEN_MOST_TABLES = INT16_MAX, CRP_FROZEN_MOST_CELLS = 1 << 16 };
 
 /* A good number to roll at a time: the labels and the list of strays stay in the nearest cache. */
-enum { CRP_FROZEN_BLOCK = 16 * CRP_PARTY };
+enum { CRP_FROZEN_BLOCK = 16 * CRP_PARTY, CRP_FROZEN_SPARE = 4 };
 
 typedef struct {
     int32_t tables, cells;
@@ -34,7 +34,8 @@ void crp_frozen_free(crp_frozen *frozen);
 void crp_frozen_roll(const crp_frozen *frozen, const double *left, crp_twister *twister,
                      int32_t *labels, int32_t n);
 
-/* Lists the places of the strays among n <= CRP_FROZEN_BLOCK labels, and returns their number. */
+/* Lists the places of the strays among n <= CRP_FROZEN_BLOCK labels, and returns their number.
+ * The list needs room for n + CRP_FROZEN_SPARE. */
 int32_t crp_frozen_strays(crp_path path, const int32_t *labels, int32_t n, int32_t *places);
 
 #endif

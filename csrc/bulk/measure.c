@@ -174,7 +174,7 @@ static int32_t guidable(const crp_measure *measure) {
 static crp_status roll_block(crp_measure *measure, breaks *ahead, int32_t *picks, int32_t n,
                              int64_t to_come, crp_error *error) {
     crp_frozen *frozen = &measure->frozen;
-    int32_t sticks = guidable(measure), strays[CRP_FROZEN_BLOCK];
+    int32_t sticks = guidable(measure), strays[CRP_FROZEN_BLOCK + CRP_FROZEN_SPARE];
     if (4 * sticks > 5 * frozen->tables ||
         crp_frozen_cells(sticks, (double)to_come) > frozen->cells)
         CRP_TRY(crp_frozen_build(frozen, measure->left, sticks, to_come, error));

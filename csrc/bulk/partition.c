@@ -6,11 +6,20 @@
 #include "base/grow.h"
 #include "math/variates.h"
 
+/* Rows up to SHORT_ROW are seated abreast. CACHED labels, 16 MB, fit in the last cache. */
 enum { SHORT_ROW = 120, SHORTEST_HEAD = 128, LONGEST_HEAD = 1 << 20, CACHED = 1 << 22 };
 
-/* Rough nanoseconds for each step. They choose between exact methods, so they affect only speed. */
+/* What each step costs, in a common unit, as timed on x86-64. They choose between exact methods, so
+ * they affect only speed. */
+static const double COPY = 1.3, UNCACHED_COPY = 3, TALLY = 1, SHARE = 20, GUIDE_CELL = 0.05,
+                    LOOK_UP = 0.4, SPLIT_CELL = 2.5, PLACE = 1;
+
+/* Strays need labels of their own. Up to discount 0.5 they may add a tenth to the
+ * memory of the result at most, and this share leaves room for chance and for the rest. */
+static const double MOST_STRAYS = 0.07;
+
 static double copying_cost(double n) {
-    return n * (n > CACHED ? 3 : 1.3);
+    return n * (n > CACHED ? UNCACHED_COPY : COPY);
 }
 
 /* Infinite where the line cannot be frozen after this head. */
@@ -18,12 +27,12 @@ static double freezing_cost(const crp_partition *partition, double head, double 
     const crp_process *process = &partition->process;
     double rest = (double)partition->n - head, cells = crp_frozen_cells(tables, rest);
     double strays = rest * crp_process_notional(process, tables) / (process->concentration + head);
-    /* Strays need labels of their own, and up to discount 0.5 we promise a tenth at most. */
-    bool too_big = process->discount <= 0.5 && partition->n > CACHED && strays > 0.07 * rest;
+    bool too_big = process->discount <= 0.5 && partition->n > CACHED && strays > MOST_STRAYS * rest;
     if (tables > CRP_FROZEN_MOST_TABLES || too_big)
         return INFINITY;
-    return copying_cost(head) + head + 20 * tables + 0.05 * cells +
-           rest * (0.4 + 10 * fmin(tables / cells, 1)) + copying_cost(strays) + strays;
+    return copying_cost(head) + TALLY * head + SHARE * tables + GUIDE_CELL * cells +
+           rest * (LOOK_UP + SPLIT_CELL * fmin(tables / cells, 1)) + copying_cost(strays) +
+           PLACE * strays;
 }
 
 void crp_partition_plan(crp_partition *partition, const crp_process *process, int64_t n) {
@@ -62,6 +71,12 @@ static crp_status freeze(crp_partition *partition, crp_error *error) {
         left[k] = left[k + 1] + crp_draw_gamma(partition->twister, left[k] - process->discount);
     for (int32_t k = tables; k >= 0; k--)
         left[k] /= left[0];
+    double strays = left[tables] * (double)(partition->n - partition->head);
+    partition->expected_strays = partition->n > CRP_PARTITION_BLOCK ? (int64_t)strays : 0;
+    partition->placed_strays = 0;
+    /* Room for nearly any number at once: moving them would break up their huge pages. */
+    CRP_GROW(partition->stray_labels, partition->stray_room, (int64_t)(strays + 5 * sqrt(strays)),
+             error);
     partition->copier = crp_copier_after(process, tables);
     return crp_frozen_build(&partition->frozen, left, tables, partition->n, error);
 }
@@ -82,7 +97,7 @@ crp_status crp_partition_start(crp_partition *partition, crp_twister *twister, i
     partition->claimed = 0;
     for (int block = 0; block < partition->blocks; block++)
         partition->is_rolled[block] = false;
-    if (partition->blocks > 1)
+    if (partition->n > CRP_PARTITION_BLOCK)
         crp_twister_words(twister, partition->key, 8);
     crp_copier_unmark(twister->path, labels, partition->head);
     return freeze(partition, error);
@@ -100,30 +115,40 @@ static span span_of(const crp_partition *partition, int block) {
     return (span){partition->labels + start, (int32_t)n};
 }
 
-/* The first block may use the row's own twister, since no stray is seated before it is rolled. */
-static void roll_block(crp_partition *partition, int block) {
-    crp_twister own, *twister = block == 0 ? partition->twister : &own;
-    if (block > 0) {
-        uint32_t key[9] = {[8] = (uint32_t)block};
-        memcpy(key, partition->key, sizeof partition->key);
-        crp_twister_key(&own, key, 9);
-        own.path = partition->twister->path;
-    }
-    span part = span_of(partition, block);
-    crp_frozen_roll(&partition->frozen, partition->left, twister, part.labels, part.n);
-    partition->is_rolled[block] = true;
+/* The twister of a block. A short row, which no threads share, does without one of its own. */
+static crp_twister *twister_of(const crp_partition *partition, int block, crp_twister *own) {
+    if (partition->n <= CRP_PARTITION_BLOCK)
+        return partition->twister;
+    uint32_t key[9] = {[8] = (uint32_t)block};
+    memcpy(key, partition->key, sizeof partition->key);
+    crp_twister_key(own, key, 9);
+    own->path = partition->twister->path;
+    return own;
 }
 
-static crp_status seat_strays(crp_partition *partition, span part, crp_error *error) {
+/* Seats strays until there are n. Which table each gets does not depend on where they stand. */
+static crp_status seat_strays(crp_partition *partition, int64_t n, crp_error *error) {
+    crp_copier *copier = &partition->copier;
+    CRP_GROW(partition->stray_labels, partition->stray_room, n, error);
+    if (n > copier->seated)
+        crp_copier_seat(copier, partition->twister, partition->stray_labels, n - copier->seated);
+    return CRP_OK;
+}
+
+/* Given a twister, it rolls each piece first, which is then still in the nearest cache. */
+static crp_status place_strays(crp_partition *partition, span part, crp_twister *twister,
+                               crp_error *error) {
     for (int32_t start = 0; start < part.n; start += CRP_FROZEN_BLOCK) {
-        int32_t *labels = part.labels + start, places[CRP_FROZEN_BLOCK];
+        int32_t *labels = part.labels + start, places[CRP_FROZEN_BLOCK + CRP_FROZEN_SPARE];
         int32_t n = part.n - start < CRP_FROZEN_BLOCK ? part.n - start : CRP_FROZEN_BLOCK;
+        if (twister)
+            crp_frozen_roll(&partition->frozen, partition->left, twister, labels, n);
         int32_t strays = crp_frozen_strays(partition->twister->path, labels, n, places);
-        int64_t first = partition->copier.seated;
-        CRP_GROW(partition->stray_labels, partition->stray_room, first + strays, error);
-        crp_copier_seat(&partition->copier, partition->twister, partition->stray_labels, strays);
+        int64_t first = partition->placed_strays;
+        CRP_TRY(seat_strays(partition, first + strays, error));
         for (int32_t j = 0; j < strays; j++)
             labels[places[j]] = crp_unmarked(partition->stray_labels[first + j]);
+        partition->placed_strays += strays;
     }
     return CRP_OK;
 }
@@ -132,9 +157,21 @@ static crp_status seat_strays(crp_partition *partition, span part, crp_error *er
 static crp_status finish_block(crp_partition *partition, crp_error *error) {
     int block = partition->finished, blocks = partition->blocks;
     if (partition->is_frozen) {
-        if (block == blocks || !partition->is_rolled[block])
+        /* The expected strays are seated first, while no block pushes them out of the cache. */
+        if (partition->copier.seated < partition->expected_strays) {
+            int64_t more = partition->copier.seated + CRP_PARTITION_BLOCK,
+                    all = partition->expected_strays;
+            CRP_TRY(seat_strays(partition, more < all ? more : all, error));
+            return CRP_PAUSED;
+        }
+        if (block == blocks)
             return CRP_OK;
-        CRP_TRY(seat_strays(partition, span_of(partition, block), error));
+        bool is_mine =
+            atomic_compare_exchange_strong(&partition->claimed, &(int){block}, block + 1);
+        if (!is_mine && !partition->is_rolled[block])
+            return CRP_OK;
+        crp_twister own, *twister = is_mine ? twister_of(partition, block, &own) : NULL;
+        CRP_TRY(place_strays(partition, span_of(partition, block), twister, error));
     } else if (block < blocks) {
         crp_copier_seat(&partition->copier, partition->twister, partition->labels,
                         span_of(partition, block).n);
@@ -158,7 +195,11 @@ crp_status crp_partition_run(crp_partition *partition, crp_error *error) {
     int block = partition->is_frozen ? partition->claimed++ : partition->blocks;
     if (block >= partition->blocks)
         return CRP_OK;
-    roll_block(partition, block);
+    crp_twister own;
+    span part = span_of(partition, block);
+    crp_frozen_roll(&partition->frozen, partition->left, twister_of(partition, block, &own),
+                    part.labels, part.n);
+    partition->is_rolled[block] = true;
     return CRP_PAUSED;
 }
 

@@ -35,6 +35,7 @@ typedef struct {
     double *left;
     int32_t *stray_labels;
     int64_t left_room, stray_room;
+    int64_t expected_strays, placed_strays;
     uint32_t key[8]; /* of the blocks' twisters */
     /* Any thread may claim a block and roll it. One at a time finishes them, in order. */
     int blocks, finished;
@@ -47,7 +48,7 @@ typedef struct {
 crp_status crp_partition_rows(const crp_batch *batch, crp_twister *twister, int32_t *labels,
                               int64_t n, int64_t rows, crp_error *error);
 
-/* One long row in steps: plan it, start it, and run it. */
+/* One row of more than a block, in steps: plan it, start it, and run it. A failure spoils it. */
 void crp_partition_plan(crp_partition *partition, const crp_process *process, int64_t n);
 crp_status crp_partition_start(crp_partition *partition, crp_twister *twister, int32_t *labels,
                                crp_error *error);
