@@ -18,7 +18,8 @@ def main() -> None:
     if unknown := set(groups) - set(known):
         parser.error(f"unknown group {unknown.pop()}: choose from {', '.join(known)}")
     # Set before NumPy loads: every comparison is on one thread unless it says otherwise.
-    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    for library in ["OMP_NUM", "OPENBLAS_NUM", "POLARS_MAX"]:
+        os.environ[f"{library}_THREADS"] = "1"
     from benchmarks.harness import Report
 
     report = Report()

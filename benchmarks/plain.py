@@ -1,46 +1,57 @@
 """The plain NumPy or Numba way to do each job that `baselines` does not cover."""
 
+import collections
 import heapq
 
 import numba
 import numpy as np
 from scipy import sparse
+from scipy.special import gammaln
+
+from benchmarks.baselines import copy, index
 
 
 @numba.njit(inline="always")
-def _add(tree, table, weight):
-    while table < len(tree):
-        tree[table] += weight
+def _add(tree, width, table, weight):
+    while table <= width:
+        tree[index(table)] += weight
         table += table & -table
 
 
 @numba.njit(inline="always")
-def _find(tree, point, highest):
-    table, step = 0, 1
-    while 2 * step <= highest:
-        step *= 2
+def _find(tree, width, point):
+    table, step = 0, width >> 1
     while step:
-        if table + step < highest and tree[table + step] <= point:
-            table += step
-            point -= tree[table]
-        step //= 2
+        below = tree[index(table + step)]
+        passed = below <= point
+        table += step * passed
+        point -= below * passed
+        step >>= 1
     return table + 1
 
 
 @numba.njit
-def _replay(events, n, concentration, discount, capacity, rng):
-    tree, sizes, tables = np.zeros(n + 1), np.zeros(n + 1, np.int64), np.zeros(n, np.int32)
-    vacant, total, occupied, highest = [0][:0], 0.0, 0, 0
-    for event in events:
+def _replay(events, tables, concentration, discount, capacity, rng):
+    """The dice roll on a Fenwick tree of weights, which doubles as the tables outgrow it."""
+    n, width = len(tables), 16
+    tree, sizes = np.zeros(width + 1), np.zeros(width + 1, np.int32)
+    vacant, occupied, highest = [0][:0], 0, 0
+    for i in range(n if events is None else len(events)):
+        event = i if events is None else events[i]
         if event < n:
             notional = concentration + discount * occupied if occupied else 1.0
-            point = rng.random() * (notional + total) - notional
+            point = rng.random() * (notional + tree[width]) - notional
             if point >= 0:
-                table = _find(tree, point, highest)
+                table = _find(tree, width, point)
             elif vacant:
                 table = heapq.heappop(vacant)
             else:
                 table = highest = highest + 1
+                if highest > width:
+                    tree = np.concatenate((tree, np.zeros(width)))
+                    sizes = np.concatenate((sizes, np.zeros(width, np.int32)))
+                    tree[2 * width] = tree[width]
+                    width *= 2
             tables[event], step = table, 1
         else:
             table, step = tables[event - n], -1
@@ -48,8 +59,7 @@ def _replay(events, n, concentration, discount, capacity, rng):
         sizes[table] = after
         change = (0 < after < capacity) * (after - discount)
         change -= (0 < before < capacity) * (before - discount)
-        _add(tree, table, change)
-        total += change
+        _add(tree, width, table, change)
         occupied += (after > 0) - (before > 0)
         if after == 0:
             heapq.heappush(vacant, np.int64(table))
@@ -57,20 +67,32 @@ def _replay(events, n, concentration, discount, capacity, rng):
 
 
 def fenwick(n, concentration, discount, rng, capacity=2**62):
-    """The dice roll on a Fenwick tree of weights."""
-    return _replay(np.arange(n), n, concentration, discount, capacity, rng)
+    return _replay(None, np.empty(n, np.int32), concentration, discount, capacity, rng)
 
 
 def serve(arrivals, departures, concentration, discount, rng):
     events = np.concatenate([arrivals, departures]).argsort()
-    return _replay(events, len(arrivals), concentration, discount, 2**62, rng)
+    return _replay(events, np.empty(len(arrivals), np.int32), concentration, discount, 2**62, rng)
 
 
-def occupancy(arrivals, departures, opened, emptied):
+@numba.njit
+def _occupancy(order, tables):
+    sizes, counts = np.zeros(tables.max() + 1, np.int32), np.empty((2, len(order)), np.int64)
+    customers = occupied = 0
+    for i, event in enumerate(order):
+        step = 1 if event < len(tables) else -1
+        table = tables[event if step > 0 else event - len(tables)]
+        occupied += (sizes[table] + step > 0) - (sizes[table] > 0)
+        sizes[table] += step
+        customers += step
+        counts[0, i], counts[1, i] = customers, occupied
+    return counts
+
+
+def occupancy(arrivals, departures, tables):
     times = np.concatenate([arrivals, departures])
     order = times.argsort()
-    tables = np.concatenate([opened, -emptied.astype(np.int8)])[order].cumsum()
-    return times[order], np.where(order < len(arrivals), 1, -1).cumsum(), tables
+    return times[order], *_occupancy(order, tables)
 
 
 @numba.njit
@@ -81,6 +103,50 @@ def count(n, concentration, discount, rng):
     return tables
 
 
+@numba.njit
+def sizes_of_each(n, concentrations, discount, rng):
+    """The sizes of one seating for each concentration, end to end, and where each stops."""
+    sizes, ends = (
+        np.zeros(n * len(concentrations), np.int64),
+        np.empty(len(concentrations), np.int64),
+    )
+    joined, start = np.empty(n, np.int64), 0
+    for row, concentration in enumerate(concentrations):
+        tables = 0
+        for i in range(n):
+            point = rng.random() * (i + concentration)
+            if point >= i - discount * tables:
+                sizes[start + tables] = 1
+                tables += 1
+                continue
+            n_joined = i - tables
+            table = (
+                joined[int(point)] if point < n_joined else int((point - n_joined) / (1 - discount))
+            )
+            joined[n_joined] = table
+            sizes[start + table] += 1
+        start = ends[row] = start + tables
+    return sizes, ends
+
+
+def sizes_after(m, sizes, concentration, discount, rng):
+    """A Dirichlet-multinomial for the old tables, and a restaurant of its own for the rest."""
+    notional = concentration + discount * len(sizes)
+    shares = rng.multinomial(m, rng.dirichlet(np.append(sizes - discount, notional)))
+    new = (
+        np.bincount(copy(shares[-1], notional, discount, rng)[0])[1:] if shares[-1] else shares[:0]
+    )
+    return np.concatenate([sizes + shares[:-1], new])
+
+
+def log_probs(seatings, c, d):
+    sizes, tables = np.concatenate(seatings), np.fromiter(map(len, seatings), int)
+    starts = tables.cumsum() - tables
+    joins = np.add.reduceat(gammaln(sizes - d), starts) - tables * gammaln(1 - d)
+    opens = (tables - 1) * np.log(d) + gammaln(c / d + tables) - gammaln(c / d + 1)
+    return joins + opens - gammaln(c + np.add.reduceat(sizes, starts)) + gammaln(c + 1)
+
+
 def probabilities(counts, concentration, discount):
     weights = counts - discount
     weights[0] = concentration + discount * (len(counts) - 1)
@@ -88,21 +154,43 @@ def probabilities(counts, concentration, discount):
 
 
 def trace(n, concentration, discount, rng):
-    counts, steps = np.zeros(n + 2), []
-    counts[1] = tables = 1
-    for customer in range(n):
-        line = probabilities(counts[: tables + 1], concentration, discount).cumsum()
+    weights, tables, steps = np.full(n + 1, -float(discount)), 0, []
+    for customer in range(1, n + 1):
+        weights[0] = concentration + discount * tables
+        line = weights[: tables + 1].cumsum()
+        line /= customer - 1 + concentration
         roll = rng.random()
-        table = line.searchsorted(roll) or (tables := tables + 1)
-        counts[table] += 1
-        steps.append((customer, line, roll, table))
+        joined = line.searchsorted(roll)
+        table = joined or (tables := tables + 1)
+        weights[table] += 1
+        steps.append((customer, line, roll, table, not joined))
     return steps
 
 
-def gibbs_step(counts, log_liks, concentration, discount, rng):
-    weights = probabilities(counts, concentration, discount) * np.exp(log_liks - log_liks.max())
-    line = weights.cumsum()
-    return line.searchsorted(rng.random() * line[-1])
+def gibbs_step(weights, log_liks, rng):
+    line = (weights * np.exp(log_liks - log_liks.max())).cumsum()
+    return line.searchsorted(rng.random() * line[-1]) or len(weights)
+
+
+def memoize(function, concentration, discount, rng):
+    """A restaurant for each key, seated by copying an earlier customer."""
+    restaurants = collections.defaultdict(lambda: ([], []))
+
+    def memoized(key):
+        dishes, joined = restaurants[key]
+        n = len(dishes) + len(joined)
+        point = rng.random() * (n + concentration)
+        if point < len(joined):
+            dish = joined[int(point)]
+        elif point < n - discount * len(dishes):
+            dish = dishes[int((point - len(joined)) / (1 - discount))]
+        else:
+            dishes.append(function(key))
+            return dishes[-1]
+        joined.append(dish)
+        return dish
+
+    return memoized
 
 
 def sticks(shape, concentration, discount, rng):
@@ -152,18 +240,26 @@ def buffet(n, mass, concentration, discount, rng):
 
 
 def arrivals(rate, duration, rng):
-    return np.sort(rng.uniform(0, duration, rng.poisson(rate * duration)))
+    """Sums of exponential gaps are uniform order statistics, with no sort."""
+    times = rng.standard_exponential(rng.poisson(rate * duration) + 1).cumsum()
+    return times[:-1] * (duration / times[-1])
 
 
 @numba.njit
-def fenwick_of(sizes, discount):
-    """The state that a restaurant with these tables needs: checked sizes, and their tree."""
-    tree = np.zeros(len(sizes) + 1)
-    for table in range(1, len(tree)):
-        if sizes[table - 1] < 1:
-            raise ValueError
-        tree[table] += sizes[table - 1] - discount
-        parent = table + (table & -table)
-        if parent < len(tree):
-            tree[parent] += tree[table]
-    return sizes.copy(), tree
+def seat_after(sizes, concentration, discount, rng):
+    """Builds what seating on from these tables needs, checked sizes and their tree; seats one."""
+    width = 16
+    while width < len(sizes):
+        width *= 2
+    tree, counts = np.zeros(width + 1), sizes.copy()
+    for table in range(1, width):
+        if table <= len(counts):
+            if counts[table - 1] < 1:
+                raise ValueError
+            tree[table] += counts[table - 1] - discount
+        tree[table + (table & -table)] += tree[table]
+    if width == len(counts):
+        tree[width] += counts[-1] - discount
+    notional = concentration + discount * len(counts)
+    point = rng.random() * (notional + tree[width]) - notional
+    return _find(tree, width, point) if point >= 0 else len(counts) + 1
