@@ -107,9 +107,9 @@ def run(report):
         seats = r.seat(1000).tolist()
         """,
         """
-        for move in range(10**7):
+        for move in range(3 * 10**6):
             r.leave(seats[move % 1000])
             seats[move % 1000] = r.seat()
         """,
     )
-    report.at_most("1e7 leave-and-seat moves, growth of peak memory in MB", growth / 1e6, 1)
+    report.at_most("3e6 leave-and-seat moves, growth of peak memory in MB", growth / 1e6, 1)

@@ -38,7 +38,7 @@ def seat(n, concentration, discount, rng):
 
 
 def summary(tables):
-    """The number of tables, the sizes of the first and the largest, and the last customer's table."""
+    """The number of tables, the first and the largest size, and the last customer's table."""
     sizes = np.bincount(tables.ravel())
     return len(sizes), sizes[1], sizes.max(), tables.flat[-1]
 

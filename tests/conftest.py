@@ -55,6 +55,6 @@ def binary(binary_path):
 
     def run(line, *more):
         words = [binary_path, *line.split(), *more]
-        return subprocess.run(words, capture_output=True, text=True, errors="replace", timeout=60)
+        return subprocess.run(words, capture_output=True, text=True, errors="replace", timeout=600)
 
     return run

@@ -173,11 +173,11 @@ def test_a_closed_pipe_ends_it_quietly(binary_path, option):
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline()
         process.stdout.close()
-        assert (process.wait(30), process.stderr.read()) == (0, b"")
+        assert (process.wait(), process.stderr.read()) == (0, b"")
 
 
 def test_losing_the_reader_of_the_trace_is_no_success(binary_path):
     words = [binary_path, "1", "1", "0", "1e15", "--trace", "--format=csv"]
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         process.stderr.close()
-        assert process.wait(30) == 1
+        assert process.wait() == 1

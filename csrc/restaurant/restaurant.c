@@ -125,7 +125,7 @@ crp_status crp_restaurant_furnish(crp_restaurant *restaurant, const int64_t *siz
         return crp_fail(error, CRP_INVALID,
                         "max_tables is %" PRId64 ", too few for the tables that were given",
                         restaurant->max_tables);
-    CRP_TRY(crp_restaurant_reserve(restaurant, n, error));
+    CRP_TRY(crp_restaurant_reserve(restaurant, restaurant->vacancies.count + n, error));
     int64_t first = restaurant->known + 1, highest = restaurant->highest;
     int64_t customers = 0, occupied = 0;
     for (int64_t i = 0; i < n; i++) {

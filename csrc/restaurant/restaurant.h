@@ -102,10 +102,10 @@ crp_status crp_restaurant_check_room(const crp_restaurant *restaurant, int64_t n
 
 crp_status crp_restaurant_grow(crp_restaurant *restaurant, int64_t needed, crp_error *error);
 
-/* Makes room for n more new tables, so that opening them cannot fail. */
+/* Makes room for n more occupied tables, so that opening them cannot fail. */
 CRP_INLINE crp_status crp_restaurant_reserve(crp_restaurant *restaurant, int64_t n,
                                              crp_error *error) {
-    int64_t needed = restaurant->known + n, ready = restaurant->line.ready;
+    int64_t needed = restaurant->n_tables + n, ready = restaurant->line.ready;
     if (needed <= ready || ready == restaurant->max_tables)
         return CRP_OK;
     return crp_restaurant_grow(restaurant, needed, error);

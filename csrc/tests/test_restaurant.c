@@ -1,6 +1,7 @@
 /* The restaurant's invariants under random use, its dice against a scan, and failed allocations. */
 #include "check.h"
 #include "gibbs/given.h"
+#include "gibbs/handle.h"
 #include "restaurant/serve.h"
 
 #include <math.h>
@@ -151,6 +152,30 @@ static bool grow_in_every_way(void) {
     return failed;
 }
 
+/* Through a handle, far enough for the likelihoods to leave the stack. A failure changes nothing.
+ */
+static bool step_through_a_handle(void) {
+    static double log_liks[400];
+    crp_restaurant restaurant;
+    crp_loan loan = {0};
+    bool failed = start(&restaurant, 1e9, 0, CRP_MOST_CUSTOMERS) != CRP_OK;
+    crp_loan_begin(&loan, &restaurant);
+    int64_t answer;
+    while (restaurant.line.room > 0 && restaurant.highest < 300) {
+        int64_t before = restaurant.n_customers;
+        crp_status status = crp_handle_ask(&loan, loan.serial, CRP_ASK_SEAT_GIVEN,
+                                           restaurant.highest + 1, log_liks, &answer, &error);
+        CHECK(status == CRP_OK || status == CRP_NO_MEMORY);
+        CHECK(restaurant.n_customers == before + (status == CRP_OK));
+        failed |= status != CRP_OK;
+    }
+    crp_loan_end(&loan);
+    crp_restaurant_free(&restaurant);
+    CHECK(crp_handle_ask(&loan, loan.serial, CRP_ASK_SEAT, 0, NULL, &answer, &error) ==
+          CRP_INVALID);
+    return failed;
+}
+
 int main(void) {
     for (crp_path path = CRP_PORTABLE; path <= crp_cpu_path(); path++) {
         test_random_use(path, 1, 0, CRP_MOST_CUSTOMERS);
@@ -164,4 +189,5 @@ int main(void) {
     }
     printf("restaurant: equal to a scan on %d paths\n", (int)crp_cpu_path() + 1);
     fail_each_allocation("restaurant", grow_in_every_way);
+    fail_each_allocation("handle", step_through_a_handle);
 }

@@ -1,15 +1,17 @@
 """A real SIGINT stops every long call promptly, and leaves its object usable."""
 
 import os
-import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
+DELAY = 0.1
+
+# The child interrupts itself, which works on Windows too. It counts processor time, which a busy
+# machine does not add to, from before the delay, in case the call keeps the timer from running.
 SETUP = """
-import itertools, signal, time
+import itertools, signal, threading, time
 import numpy as np
 import crp
 
@@ -17,21 +19,22 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 r = crp.Restaurant(concentration=10, discount=0.8, rng=0)
 H = crp.DirichletProcessSample(itertools.count().__next__, discount=0.78, rng=0)
 {prepare}
-print(flush=True)
+start = time.process_time()
 try:
+    threading.Timer({delay}, signal.raise_signal, [signal.SIGINT]).start()
     {call}
 except KeyboardInterrupt:
-    print(time.monotonic(), flush=True)
+    print(time.process_time() - start)
     assert r.counts.sum() == r.n_customers and r.seat() > 0
     assert len(H.atoms) == len(H.weights)
 """
 
-TIMES = "times = np.random.default_rng(0).random(20_000_000)"
 CALLS = [
     ("", "r.seat(2e8)"),
     ("", "r.trace(25_000)"),
-    (TIMES, "r.serve(times, times)"),
-    (TIMES + "; times.sort()", "r.serve(times)"),
+    ("r = crp.Restaurant(concentration=1e6, capacity=50)", "r.seat(2e8)"),
+    ("times = np.arange(6e6); ends = times + 3e6", "r.serve(times, ends)"),
+    ("tables = np.arange(1, 20_000_000)", "crp.Restaurant.from_labels(tables)"),
     ("sizes = np.ones(30_000_000, int)", "crp.Restaurant.from_sizes(sizes)"),
     ("", "crp.partition(5e8, discount=0.99)"),
     ("", "crp.partition(5e8, discount=0.8, workers=2)"),
@@ -53,21 +56,7 @@ CALLS = [
 @pytest.mark.native_speed
 @pytest.mark.parametrize(("prepare", "call"), CALLS, ids=[call for _, call in CALLS])
 def test_ctrl_c_is_heard_within_a_fifth_of_a_second(prepare, call):
-    words = [sys.executable, "-c", SETUP.format(prepare=prepare, call=call)]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as child:
-        child.stdout.readline()
-        time.sleep(0.1)
-        sent, queued = time.monotonic(), time_queued(child.pid)
-        os.kill(child.pid, signal.SIGINT)
-        heard = float(child.stdout.readline())
-        queued = time_queued(child.pid) - queued
-        assert child.wait(60) == 0
-    assert heard - sent - queued < 0.2
-
-
-def time_queued(pid):
-    """Seconds that a process has waited for a processor: a busy machine's share of the delay."""
-    if sys.platform != "linux":
-        return 0
-    with open(f"/proc/{pid}/schedstat") as statistics:
-        return int(statistics.read().split()[1]) / 1e9
+    code = SETUP.format(prepare=prepare, call=call, delay=DELAY)
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # Its idle threads would count.
+    spent = float(subprocess.check_output([sys.executable, "-c", code], env=environment))
+    assert spent / (2 if "workers=2" in call else 1) < DELAY + 0.2

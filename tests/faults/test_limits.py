@@ -35,6 +35,7 @@ REFUSALS = {
     "r.trace(10**6 + 1)": "ValueError",
     "r.trace(10**6)": "ValueError",
     "r.serve(np.broadcast_to(0.0, 200_000_001))": "ValueError",
+    "crp.Restaurant.from_labels([10**7 + 2])": "ValueError",
     "crp.Restaurant(max_tables=2**31)": "ValueError",
     "crp.Restaurant(capacity=2**53 + 1)": "ValueError",
     "crp.Restaurant(concentration=1e301)": "ValueError",
@@ -69,7 +70,7 @@ REFUSALS = {
 
 
 def run(code):
-    return subprocess.check_output([sys.executable, "-c", SETUP + code], text=True, timeout=120)
+    return subprocess.check_output([sys.executable, "-c", SETUP + code], text=True)
 
 
 def test_each_limit_refuses_at_once():

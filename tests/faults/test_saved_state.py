@@ -22,6 +22,15 @@ def test_a_restaurant_of_format_1_resumes():
     assert r.seat(len(following)).tolist() == following
 
 
+def test_a_restaurant_saved_inside_a_block_or_with_gaps_resumes():
+    pytest.importorskip("numba")
+    r = crp.Restaurant.from_labels([7, 2, 7], concentration=5, rng=0)
+    with r.compiled() as handle:
+        handle.seat()
+        resumed = pickle.loads(pickle.dumps(r))
+        assert resumed.seat(50).tolist() == [handle.seat() for _ in range(50)]
+
+
 def test_a_draw_of_format_1_resumes():
     H, atoms, weights, following = stored("draw-format-1")
     assert (H.atoms.tolist(), H.weights.tolist()) == (atoms, weights)

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import crp
+from crp.handle import lend
 
 ODD = [
     *(None, True, "", "3", b"3", 1j, object(), {}, {1: 2}, {3}, (), [], [[]], [[1], [2, 3]]),
@@ -44,14 +45,19 @@ PROCESS = {
 CAPS = {"max_tables": small, "capacity": small | st.lists(small, max_size=3)}
 
 
-def use_restaurant(sizes, method, value, **options):
-    r = crp.Restaurant.from_sizes(sizes, **options)
+def use_restaurant(start, values, method, value, **options):
+    r = start(values, **options)
     before = pickle.dumps(r)
     try:
         if method in ("concentration", "discount"):
             setattr(r, method, value)
         elif method == "capacity":
             r[1].capacity = value
+        elif method == "set_parameters":
+            r.set_parameters(concentration=value, discount=0.25)
+        elif method.startswith("handle."):
+            with lend(r._c) as handle:  # As compiled() does, but without the need for Numba.
+                getattr(handle, method.removeprefix("handle."))(value)
         else:
             getattr(r, method)(value)
     except Exception:
@@ -72,7 +78,8 @@ def use_draw(n, until, **options):
     return [*values, pickle.loads(pickle.dumps(H)).weights]
 
 
-METHODS = "seat seat_at seat_given leave trace serve __getitem__ concentration discount capacity"
+METHODS = """seat seat_at seat_given leave trace serve __getitem__ concentration discount capacity
+set_parameters reseed handle.seat_given handle.seat_at handle.leave handle.size"""
 JOBS = [
     (crp.partition, {"n": counts}, {"size": small, "workers": small, **PROCESS}),
     (crp.table_sizes, {"n": counts}, {"size": small, **PROCESS}),
@@ -86,7 +93,8 @@ JOBS = [
     (
         use_restaurant,
         {
-            "sizes": usually(st.lists(st.integers(1, 3), max_size=2)),
+            "start": st.sampled_from([crp.Restaurant.from_sizes, crp.Restaurant.from_labels]),
+            "values": usually(st.lists(st.integers(1, 3), max_size=2)),
             "method": st.sampled_from(METHODS.split()),
             "value": odd | small | times,
         },
