@@ -1,4 +1,4 @@
-"""``python -m benchmarks.coverage`` prints how often a fit's 95% intervals hold the truth."""
+"""``python -m benchmarks.coverage``: how often the process's 95% intervals hold on its own data."""
 
 import argparse
 import itertools
@@ -28,7 +28,7 @@ def simulate(n, concentration, discount, samples, rng):
     rows = []
     for _ in range(samples):
         sizes = crp.table_sizes(n, concentration=concentration, discount=discount, rng=rng)
-        fit = crp.fit(sizes)
+        fit = crp.fit(sizes, forecast="process")
         truths = [concentration, discount]
         truths += list(further_tables(sizes, n * HORIZONS, concentration, discount, rng))
         intervals = [fit.interval("concentration"), fit.interval("discount")]

@@ -10,7 +10,7 @@ from crp.buffet import indian_buffet
 from crp.census import table_count, table_sizes
 from crp.dirichlet import DirichletProcessSample
 from crp.errors import RestaurantFull
-from crp.fitting import Fit, fit
+from crp.fitting import Fit, compare, fit
 from crp.memoization import memoize
 from crp.partitions import partition
 from crp.resampling import resample_parameters
@@ -29,6 +29,7 @@ __all__ = [
     "Step",
     "Table",
     "Visits",
+    "compare",
     "fit",
     "indian_buffet",
     "laws",

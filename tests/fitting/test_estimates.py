@@ -22,7 +22,7 @@ def plain_log_likelihood(sizes, c, d):
 
 
 def test_tomato_flowers():
-    fit = crp.fit(spectrum=TOMATO)
+    fit = crp.fit(spectrum=TOMATO, forecast="process")
     assert (fit.n_customers, fit.n_tables, fit.at_boundary) == (2586, 1825, False)
     assert (round(fit.concentration), round(fit.discount, 3)) == (741, 0.612)
     published = [55.84, 52.80, 50.28, 48.14, 46.30, 44.68]
@@ -35,9 +35,10 @@ def test_tomato_flowers():
 def test_repr():
     assert repr(crp.fit([10], discount=0)).splitlines() == [
         "Fit to 10 customers at 1 table",
+        "  coverage       100.00%",
+        "  doubling finds 0 new tables (95% interval 0 to 1, from the process)",
         "  concentration  0 (95% interval 0 to 0.8076)",
         "  discount       0 (fixed)",
-        "  coverage       100.00%",
         "  log-likelihood 0.00",
         "  The best fit is on a boundary of the parameters' range.",
     ]
@@ -88,7 +89,7 @@ def test_estimates_solve_the_likelihood_equations(spectrum):
 
 @pytest.mark.parametrize("m", [1, 50, 10**6, 10**12])
 def test_predictions(m):
-    fit = crp.fit(spectrum=TOMATO)
+    fit = crp.fit(spectrum=TOMATO, forecast="process")
     with mp.workdps(40):
         c, d, n, k = mp.mpf(fit.concentration), mp.mpf(fit.discount), 2586, 1825
         new = (k + c / d) * (mp.rf(c + n + d, m) / mp.rf(c + n, m) - 1)
@@ -112,7 +113,7 @@ def test_predictions(m):
     ],
 )
 def test_limiting_values(sizes, fixed, limit):
-    fit = crp.fit(sizes, **fixed)
+    fit = crp.fit(sizes, **fixed, forecast="process")
     assert (fit.concentration, fit.discount) == limit
     assert fit.at_boundary
     assert fit.log_likelihood == 0

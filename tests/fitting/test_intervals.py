@@ -8,8 +8,7 @@ from scipy import optimize, stats
 
 import crp
 from crp import laws
-from crp.fitting._confidence import Scenarios
-from crp.fitting._prediction import NewTables
+from crp.fitting._process import new_tables_law
 
 SIZES = crp.table_sizes(2000, concentration=5, discount=0.4, rng=0)
 
@@ -80,8 +79,8 @@ def exact_new_tables(n, k, m, c, d):
 )
 def test_law_of_new_tables_is_close_to_the_exact_one(n, k, c, d, m):
     exact = exact_new_tables(n, k, m, c, d).cumsum()
-    law = NewTables(Scenarios(*np.array([[c], [d], [1.96]])), (n, k), m)
-    for x in np.searchsorted(exact, [0.005, 0.025, 0.1, 0.5, 0.9, 0.975, 0.995]):
+    law = new_tables_law(np.array([c]), np.array([d]), (n, k), m)
+    for x in np.searchsorted(exact, [0.005, 0.025, 0.1, 0.5, 0.9, 0.975, 0.995]).clip(max=m - 1):
         tail = min(exact[x], 1 - exact[x])
         assert law.cdf(x)[0] == pytest.approx(exact[x], abs=0.004 if tail < 0.03 else 0.01)
 
@@ -101,18 +100,21 @@ def test_interval_for_a_vast_m_against_simulation():
     assert ((new < low).mean(), (new > high).mean()) == pytest.approx((0.025, 0.025), abs=0.008)
 
 
-def test_prediction_intervals_repeat_nest_and_broadcast():
-    fit, ms = crp.fit(SIZES), [0, 100, 1e12]
+@pytest.mark.parametrize("forecast", ["rare", "process"])
+def test_prediction_intervals_repeat_nest_and_broadcast(forecast):
+    fit, ms = crp.fit(SIZES, forecast=forecast), [0, 100, 1e12]
     low, high = fit.new_tables_interval(ms)
-    assert [crp.fit(SIZES).new_tables_interval(m) for m in ms] == list(zip(low, high, strict=True))
+    again = crp.fit(SIZES, forecast=forecast)
+    assert [again.new_tables_interval(m) for m in ms] == list(zip(low, high, strict=True))
     assert (low[0], high[0]) == (0, 0)
     inner = fit.new_tables_interval(1e12, level=0.5)
     assert low[2] < inner[0] < fit.new_tables(1e12) < inner[1] < high[2]
 
 
 @pytest.mark.parametrize("sizes", [[111, 1], [10**6, 1, 1, 1, 1, 2, 5]])
-def test_prediction_interval_holds_the_prediction_when_tables_are_few(sizes):
-    fit = crp.fit(sizes)
+@pytest.mark.parametrize("forecast", ["rare", "process"])
+def test_prediction_interval_holds_the_prediction_when_tables_are_few(sizes, forecast):
+    fit = crp.fit(sizes, forecast=forecast)
     low, high = fit.new_tables_interval(10**12)
     assert low <= fit.new_tables(10**12) <= high
 
@@ -122,7 +124,7 @@ def test_coverage(n, c, d):
     """Sampling error is 1.3 points here; benchmarks/coverage.py measures more closely."""
     covered = []
     for labels in crp.partition(101 * n, concentration=c, discount=d, size=300, rng=0):
-        fit = crp.fit(labels=labels[:n])
+        fit = crp.fit(labels=labels[:n], forecast="process")
         intervals = fit.interval("concentration"), fit.interval("discount")
         intervals += (fit.new_tables_interval(100 * n),)
         truths = c, d, labels.max() - fit.n_tables

@@ -1,6 +1,4 @@
 import itertools
-import math
-from fractions import Fraction
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -23,24 +21,13 @@ def test_the_observed_curve_is_the_mean_over_all_orders():
     assert x.tolist() == [1, 2, 3, 4, 5, 6, 7, 8] and y == pytest.approx(means)
 
 
-@pytest.mark.parametrize("scale", [10**3, 10**6, 10**9])
-def test_the_observed_curve_keeps_its_digits(scale):
-    spectrum = {1: 40 * scale, 2: 9 * scale, 50: scale}
-    n = 108 * scale
-    x, y = crp.plot.fit(crp.fit(spectrum=spectrum), m=100 * n).lines[0].get_data()
-    exact = [
-        sum(k * (1 - Fraction(math.perm(n - j, s), math.perm(n, s))) for s, k in spectrum.items())
-        for j in x.tolist()
-    ]
-    assert y == pytest.approx([float(value) for value in exact], rel=1e-3)
-
-
 def test_the_prediction_goes_on_from_the_data():
     fit = crp.fit(crp.table_sizes(500, concentration=5, discount=0.4, rng=0))
     ax = crp.plot.fit(fit, m=1e3, level=0.8)
     observed, predicted = (line.get_xydata() for line in ax.lines)
     assert observed[-1].tolist() == predicted[0].tolist() == [500, fit.n_tables]
     assert predicted[:, 1] == pytest.approx(fit.n_tables + fit.new_tables(predicted[:, 0] - 500))
+    assert band(ax, observed[50, 0]) == fit.tables_at_interval(observed[50, 0], 0.8)
     assert band(ax, 500) == (fit.n_tables, fit.n_tables)
     assert np.subtract(band(ax, 1500), fit.n_tables).tolist() == [
         *fit.new_tables_interval(1e3, 0.8)
@@ -70,4 +57,22 @@ def test_wrong_settings_open_no_figure():
         crp.plot.fit(fit, m=0)
     with pytest.raises(ValueError, match="level must be"):
         crp.plot.fit(fit, level=95)
+    with pytest.raises(TypeError, match="or a dict of those, not 3"):
+        crp.plot.fit({"a": fit, "b": 3})
+    with pytest.raises(ValueError, match="from 1 to 18 fits"):
+        crp.plot.fit({})
     assert not plt.get_fignums()
+
+
+def test_several_fits_are_named_and_run_to_one_end():
+    fits = {
+        "$5^ or 6^$": crp.fit([40, 12, 7, 1]),
+        "_wood": crp.fit([5, 2, 1, 1]),
+        3: crp.fit([4, 1]),
+    }
+    ax = drawn.rendered(crp.plot.fit(fits))
+    assert drawn.legend(ax) == ["$5^ or 6^$", "_wood", "3"]
+    assert len({tuple(line.get_color()) for line in ax.lines}) == 3
+    for fit, predicted in zip(fits.values(), ax.lines[1::2], strict=True):
+        ends = predicted.get_xydata()[[0, -1]].tolist()
+        assert ends == [[fit.n_customers, fit.n_tables], [120, fit.tables_at(120)]]

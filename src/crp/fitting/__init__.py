@@ -1,5 +1,6 @@
-"""Maximum-likelihood fits of the two parameters, and predictions of new tables."""
+"""From counts to the process's parameters, forecasts of new tables, and comparisons of sites."""
 
+from crp.fitting._compare import compare
 from crp.fitting._fit import Fit, fit
 
-__all__ = ["Fit", "fit"]
+__all__ = ["Fit", "compare", "fit"]

@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import ndtri
 
-from crp import _checks
 from crp.fitting._likelihood import (
     LOG_WEIGHTS,
     MOST_DISCOUNT,
@@ -26,14 +24,6 @@ if TYPE_CHECKING:
 # Sines of even angles split a deviate z into z sin and z cos, whose squares sum to z squared.
 # With nine of them, the best split on the grid is within 1% of the best of all.
 _SINES = np.sin(np.linspace(0, np.pi / 2, 9))
-
-
-def deviate_for(level: object) -> float:
-    """The standard normal deviate of a two-sided interval."""
-    number = _checks.real("level", level)
-    if not 0 < number < 1:
-        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {number}")
-    return -float(ndtri((1 - number) / 2))
 
 
 class Profile:

@@ -99,3 +99,20 @@ class Likelihood:
         if discount is None:
             discount = self.best_discount(concentration)
         return self.best_weight(discount, concentration), discount
+
+
+class Estimate:
+    """The most likely parameters, or their limits where the data have none inside the range."""
+
+    def __init__(
+        self, likelihood: Likelihood, concentration: float | None, discount: float | None
+    ) -> None:
+        self.likelihood, self.fixed = likelihood, (concentration, discount)
+        weight, best = likelihood.maximum(concentration, discount)
+        if concentration is None:
+            limits = {likelihood.customers: math.inf, 1: 0.0}
+            concentration = limits.get(likelihood.tables, weight) - best
+        self.concentration = concentration
+        self.discount = 1.0 if discount is None and best == MOST_DISCOUNT else best
+        #: Whether this is the limit in which every customer opens a table.
+        self.all_open = self.concentration == math.inf or self.discount == 1
