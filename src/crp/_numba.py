@@ -6,6 +6,8 @@ Compiled code names that function and holds no address, so Numba can cache it.
 # Numba's decorators rewrite signatures, and its overloads take types in place of values.
 # mypy: ignore-errors
 
+import enum
+
 import numba
 import numpy as np
 from llvmlite import binding, ir
@@ -20,6 +22,16 @@ from crp.handle import Handle
 _ASK = "crp_handle_ask"
 _MESSAGE_BYTES = ffi.sizeof("crp_error")
 _NOTHING = np.zeros(0)
+
+# Compiled code cannot read `lib`.
+_INVALID, _FULL, _NO_TABLE = lib.CRP_INVALID, lib.CRP_FULL, lib.CRP_NO_TABLE
+_Request = enum.IntEnum(
+    "_Request",
+    {
+        name.removeprefix("CRP_ASK_"): value
+        for name, value in ffi.typeof("crp_request").relements.items()
+    },
+)
 
 binding.add_symbol(_ASK, int(ffi.cast("uintptr_t", ffi.addressof(lib, _ASK))))
 
@@ -49,9 +61,6 @@ def _unbox(handle_type, handle, c):
         setattr(native, name, c.unbox(field_type, field).value)
         c.pyapi.decref(field)
     return extending.NativeValue(native._getvalue(), is_error=c.pyapi.c_api_error())
-
-
-_INVALID, _FULL, _NO_TABLE = lib.CRP_INVALID, lib.CRP_FULL, lib.CRP_NO_TABLE
 
 
 @numba.njit
@@ -91,52 +100,60 @@ def _call(typing_context, handle, request, number, log_liks):
 
 @extending.register_jitable
 def _ask(handle, request, number, log_liks):
-    status, answer, error = _call(handle, request, number, log_liks)
+    status, answer, error = _call(handle, request.value, number, log_liks)
     if status:
         _raise(status, error)
     return answer
 
 
-def _plain(request):
-    def overload(handle):
-        return lambda handle: _ask(handle, request, 0, _NOTHING)
-
-    return overload
+# Each has a function of its own, since caches from different runs tell code apart by its name.
 
 
-def _of_a_table(request):
-    def overload(handle, table):
-        if isinstance(table, types.Integer):
-            return lambda handle, table: _ask(handle, request, table, _NOTHING)
-        return None
-
-    return overload
+@extending.overload_method(HandleType, "seat")
+def _seat(handle):
+    return lambda handle: _ask(handle, _Request.SEAT, 0, _NOTHING)
 
 
-extending.overload_method(HandleType, "seat")(_plain(lib.CRP_ASK_SEAT))
-extending.overload_method(HandleType, "open_table")(_plain(lib.CRP_ASK_OPEN_TABLE))
-extending.overload_method(HandleType, "leave")(_of_a_table(lib.CRP_ASK_LEAVE))
-extending.overload_method(HandleType, "size")(_of_a_table(lib.CRP_ASK_SIZE))
-extending.overload_attribute(HandleType, "n_tables")(_plain(lib.CRP_ASK_N_TABLES))
-extending.overload_attribute(HandleType, "width")(_plain(lib.CRP_ASK_WIDTH))
+@extending.overload_method(HandleType, "open_table")
+def _open_table(handle):
+    return lambda handle: _ask(handle, _Request.OPEN_TABLE, 0, _NOTHING)
+
+
+@extending.overload_attribute(HandleType, "n_tables")
+def _n_tables(handle):
+    return lambda handle: _ask(handle, _Request.N_TABLES, 0, _NOTHING)
+
+
+@extending.overload_attribute(HandleType, "width")
+def _width(handle):
+    return lambda handle: _ask(handle, _Request.WIDTH, 0, _NOTHING)
+
+
+@extending.overload_method(HandleType, "leave")
+def _leave(handle, table):
+    if isinstance(table, types.Integer):
+        return lambda handle, table: _ask(handle, _Request.LEAVE, table, _NOTHING)
+
+
+@extending.overload_method(HandleType, "size")
+def _size(handle, table):
+    if isinstance(table, types.Integer):
+        return lambda handle, table: _ask(handle, _Request.SIZE, table, _NOTHING)
 
 
 @extending.overload_method(HandleType, "seat_at")
 def _seat_at(handle, table):
-    request = lib.CRP_ASK_SEAT_AT
-
     def seat_at(handle, table):
-        _ask(handle, request, table, _NOTHING)
+        _ask(handle, _Request.SEAT_AT, table, _NOTHING)
 
     return seat_at if isinstance(table, types.Integer) else None
 
 
 @extending.overload_method(HandleType, "seat_given")
 def _seat_given(handle, log_liks):
-    request = lib.CRP_ASK_SEAT_GIVEN
     is_row = isinstance(log_liks, types.Array) and log_liks.ndim == 1
     if not is_row or not isinstance(log_liks.dtype, (types.Float, types.Integer)):
         return None
     if log_liks.dtype == types.float64 and log_liks.layout == "C" and log_liks.aligned:
-        return lambda handle, log_liks: _ask(handle, request, len(log_liks), log_liks)
+        return lambda handle, log_liks: _ask(handle, _Request.SEAT_GIVEN, len(log_liks), log_liks)
     return lambda handle, log_liks: handle.seat_given(log_liks.astype(np.float64))
