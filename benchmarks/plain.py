@@ -66,7 +66,7 @@ def _replay(events, tables, concentration, discount, capacity, rng):
     return tables
 
 
-def fenwick(n, concentration, discount, rng, capacity=2**62):
+def capped(n, concentration, discount, rng, capacity):
     return _replay(None, np.empty(n, np.int32), concentration, discount, capacity, rng)
 
 

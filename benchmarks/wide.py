@@ -41,7 +41,7 @@ def of_seating(tables):
 def dice_rolls(n, c, d):
     """A scan is the faster while tables are few, and hopeless otherwise."""
     few = crp.laws.expected_tables(n, concentration=c, discount=d) < 300
-    return [partial(way, n, c, d, rng) for way in [plain.fenwick, baselines.scan][: 1 + few]]
+    return [partial(way, n, c, d, rng) for way in [baselines.fenwick, baselines.scan][: 1 + few]]
 
 
 def stays(n):
@@ -114,7 +114,7 @@ def _(n, c, d):
 @case("Restaurant.seat, capacity 6", grid=UNBOUNDED, law=of_seating)
 def _(n, c, d):
     new = ours(crp.Restaurant, capacity=6, c=c, d=d)
-    return lambda: new().seat(n), partial(plain.fenwick, n, c, d, rng, 6)
+    return lambda: new().seat(n), partial(plain.capped, n, c, d, rng, 6)
 
 
 @case("Restaurant.trace", size=300, power=2, law=lambda steps: of_seating([s[3] for s in steps]))
@@ -125,7 +125,8 @@ def _(n, c, d):
 @case("Restaurant.serve", law=of_seating)
 def _(n, c, d):
     times, new = stays(n), ours(crp.Restaurant, c=c, d=d)
-    return lambda: new().serve(*times).tables, partial(plain.serve, *times, c, d, rng)
+    copying = [partial(baselines.serve, *times, c, rng)] if d == 0 else []
+    return lambda: new().serve(*times).tables, partial(plain.serve, *times, c, d, rng), *copying
 
 
 @case("Visits.occupancy", grid=ONE, answer=np.array)
@@ -140,6 +141,26 @@ def _(n, c, d):
     sizes = rng.zipf(2, n)
     new = ours(crp.Restaurant.from_sizes, sizes, c=c, d=d)
     return lambda: new().seat(), partial(plain.seat_after, sizes, c, d, rng)
+
+
+@case("Restaurant.from_labels, then seat", grid=ONE, law=int)
+def _(n, c, d):
+    labels = ours(crp.partition, n, c=c, d=d)()
+    new = ours(crp.Restaurant.from_labels, labels, c=c, d=d)
+    return lambda: new().seat(), lambda: plain.seat_after(np.bincount(labels)[1:], c, d, rng)
+
+
+@case("Restaurant.set_parameters, reseed and compiled", grid=ONE, power=0)
+def _(n, c, d):
+    r = occupied(n, c, d)
+
+    def between_sweeps():
+        r.set_parameters(concentration=c + rng.random(), discount=d * rng.random())
+        r.reseed(0)
+        with r.compiled():
+            pass
+
+    return [between_sweeps]
 
 
 @case("Restaurant.seat_given, then leave", size=1000, grid=ONE, law=int)
@@ -253,7 +274,7 @@ def _(n, c, d):
 @case("the binary, CSV", size=10**4, law=lambda text: (text.count(b"\n"), text.count(b",1\n")))
 def _(n, c, d):
     def csv():
-        tables = plain.fenwick(n, c, d, rng)
+        tables = baselines.fenwick(n, c, d, rng)
         opened = np.diff(np.maximum.accumulate(tables), prepend=0)
         columns = {"customer": np.arange(1, n + 1), "table": tables, "roll": rng.random(n)}
         pl.DataFrame(columns | {"opened": opened}).write_csv(text := io.BytesIO())
