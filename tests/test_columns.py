@@ -11,7 +11,6 @@ from scipy import stats
 import crp
 from crp import DirichletProcessSample as Draw
 from crp import laws
-from crp.resampling import resample_parameters
 
 COLUMNS = {
     "pandas": lambda values: pd.Series(values, index=range(7, 7 + len(values))),
@@ -29,7 +28,7 @@ CALLS = [
     lambda x: crp.table_count(9, given=x, rng=0),
     lambda x: crp.partition(9, concentration=x, rng=0),
     lambda x: crp.stick_breaking(9, concentration=x, rng=0),
-    lambda x: resample_parameters(x, rng=0),
+    lambda x: crp.resample_parameters(x, rng=0),
     lambda x: Draw(stats.norm(), given=x, rng=0).sample(9),
     lambda x: Draw(int, given=x, rng=0).sample(9),
     lambda x: laws.log_prob([x, x]),

@@ -6,8 +6,7 @@ from exact import LEVEL
 from scipy import special, stats
 
 import crp
-from crp import resampling
-from crp.resampling import resample_parameters
+from crp import resample_parameters, resampling
 
 
 def gamma(c):

@@ -11,6 +11,16 @@ static double whole_weight(const crp_given *given, const crp_process *process) {
     return weight(process, crp_given_joiners(given), crp_given_tables(given));
 }
 
+double crp_given_append(crp_given *given, const int64_t *sizes, int64_t n) {
+    double joiners = crp_given_joiners(given), tables = crp_given_tables(given);
+    for (int64_t i = 0; i < n; i++) {
+        int64_t k = given->length++, size = given->sizes[k] = sizes[i];
+        given->joiners[k] = joiners += size > 0 ? (double)(size - 1) : 0;
+        given->tables[k] = tables += size > 0;
+    }
+    return joiners + tables;
+}
+
 crp_status crp_given_check(const crp_given *given, const crp_process *process, crp_error *error) {
     if (crp_given_tables(given) > process->most_tables)
         return crp_fail(error, CRP_INVALID,

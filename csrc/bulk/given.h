@@ -12,9 +12,12 @@
 /* A size of 0 is a place without a table. All zeros is an empty restaurant. */
 typedef struct {
     int64_t length;
-    const int64_t *sizes;
-    const double *joiners, *tables; /* the running sums of max(size - 1, 0) and of min(size, 1) */
+    int64_t *sizes;
+    double *joiners, *tables; /* the running sums of max(size - 1, 0) and of min(size, 1) */
 } crp_given;
+
+/* Appends n sizes, for which the three arrays have room. Returns the customers so far. */
+double crp_given_append(crp_given *given, const int64_t *sizes, int64_t n);
 /* python: end */
 
 static inline double crp_given_tables(const crp_given *given) {

@@ -55,9 +55,11 @@ static bool partition(void) {
 }
 
 static const crp_given *given(void) {
-    static const int64_t sizes[] = {3, 0, 1, 5};
-    static const double joiners[] = {2, 2, 2, 6}, tables[] = {1, 1, 2, 3};
-    static const crp_given nine = {4, sizes, joiners, tables};
+    static int64_t sizes[4];
+    static double joiners[4], tables[4];
+    static crp_given nine;
+    nine = (crp_given){0, sizes, joiners, tables};
+    CHECK(crp_given_append(&nine, (int64_t[]){3, 0, 1, 5}, 4) == 9);
     return &nine;
 }
 

@@ -63,7 +63,7 @@ class Batch:
 
     def check_listed(self) -> None:
         """Refuse more draws than can be returned in lists."""
-        if math.prod(length or 1 for length in self.shape) > _checks.MOST_LISTED:
+        if self.shape and math.prod(length or 1 for length in self.shape) > _checks.MOST_LISTED:
             raise ValueError(
                 f"size must be at most {_checks.MOST_LISTED:,} draws in all, not {self.shape}"
             )

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crp import _checks, _core, _frames
-from crp._core import CData, ffi
+from crp._core import CData, ffi, lib
 
 MOST_TABLES = 10**8
+
+_ARRAYS = [ffi.typeof(f"{kind}[]") for kind in ("int64_t", "double", "double")]
 
 
 class Given:
@@ -20,12 +22,12 @@ class Given:
     def __init__(self, sizes: NDArray[np.int64]) -> None:
         if len(sizes) > MOST_TABLES:
             raise ValueError(f"given must fill at most {MOST_TABLES:,} tables, not {len(sizes):,}")
-        sizes = sizes.copy()  # C relies on their staying as they are.
-        opened = np.minimum(sizes, 1)
-        sums = (sizes - opened).cumsum(dtype=np.float64), opened.cumsum(dtype=np.float64)
-        self.customers = float(sums[0][-1] + sums[1][-1]) if len(sizes) else 0.0
-        self._arrays = [_core.source(array) for array in (sizes, *sums)]
-        self.c: CData = ffi.new("crp_given *", (len(sizes), *self._arrays))
+        self._arrays = [ffi.new(kind, len(sizes)) for kind in _ARRAYS]
+        self.c: CData = ffi.new("crp_given *", (0, *self._arrays))
+        self.customers = 0.0
+        for part in _core.chunks(len(sizes), 2**21):
+            more = _core.source(sizes[part])
+            self.customers = lib.crp_given_append(self.c, more, len(more))
 
 
 def tally_numbers(given: object) -> tuple[NDArray[Any], NDArray[np.int64]]:

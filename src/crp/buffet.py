@@ -45,6 +45,27 @@ def indian_buffet(
     rng
         A seed or a NumPy generator.
 
+    Returns
+    -------
+    scipy.sparse.csr_array
+        Booleans, with a row for each customer and a column for each dish, in order of first taste.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, or n times the mass is above 1e9.
+    TypeError
+        If an argument is not a number.
+
+    See Also
+    --------
+    crp.laws.buffet_log_prob : The probability of such a matrix.
+    crp.laws.expected_dishes : Its mean number of columns.
+
+    References
+    ----------
+    Teh and Görür (2009), Indian buffet processes with power-law behavior.
+
     Examples
     --------
     >>> dishes = indian_buffet(100, mass=3, rng=0)

@@ -19,7 +19,7 @@ MOST_CUSTOMERS: int = lib.CRP_CENSUS_MOST_CUSTOMERS
 
 
 @overload
-def table_sizes(  # type: ignore[overload-overlap]
+def table_sizes(
     n: Number,
     *,
     concentration: Number = ...,
@@ -116,7 +116,7 @@ def table_sizes(
 
 
 @overload
-def table_count(  # type: ignore[overload-overlap]
+def table_count(
     n: Number,
     *,
     concentration: Number = ...,

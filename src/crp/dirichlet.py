@@ -211,7 +211,7 @@ class DirichletProcessSample:
         self._atoms.fill(sticks)
 
     @overload
-    def cdf(self, x: Number, *, tolerance: float = ...) -> float: ...  # type: ignore[overload-overlap]
+    def cdf(self, x: Number, *, tolerance: float = ...) -> float: ...
     @overload
     def cdf(self, x: ArrayLike, *, tolerance: float = ...) -> NDArray[np.float64]: ...
     def cdf(self, x: ArrayLike, *, tolerance: float = 1e-4) -> float | NDArray[np.float64]:

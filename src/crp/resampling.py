@@ -136,9 +136,8 @@ class _Posterior:
         self._on_concentration = None if fixed == "concentration" else on_concentration
         self._on_discount = None if fixed == "discount" else on_discount
         self._is_default = fixed != "concentration" and on_concentration is None
-        read = _spectrum.as_seatings(seatings, "seatings")
-        values = read.totals(read.sizes), read.totals(read.sizes > 0), read.sizes
-        self._arrays = [list(map(_core.source, _spectrum.tally(each))) for each in values]
+        histograms = _spectrum.as_seatings(seatings, "seatings").histograms()
+        self._arrays = [list(map(_core.source, histogram)) for histogram in histograms]
         self._tied = ffi.new("crp_tied *", [(*pair, len(pair[0])) for pair in self._arrays])
 
     def __call__(self, weight: float, discount: float) -> float:

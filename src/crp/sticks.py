@@ -41,7 +41,7 @@ def stick_breaking(
     rng: _core.Seed = ...,
 ) -> NDArray[np.float64]: ...
 @overload
-def stick_breaking(  # type: ignore[overload-overlap]
+def stick_breaking(
     *,
     until: float,
     concentration: Number = ...,

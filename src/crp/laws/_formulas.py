@@ -12,6 +12,9 @@ from crp import _checks, _core
 from crp._core import ffi, lib
 
 #: A float if every argument was a scalar, else a float64 array of their broadcast shape.
+Result: TypeAlias = float | NDArray[np.float64]
+
+#: The same, for callers that know which from their arguments.
 Values: TypeAlias = Any
 
 #: Below 2**53, so that counts of customers are exact as floats.

@@ -3,24 +3,58 @@
 from __future__ import annotations
 
 import math
+from typing import cast, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from crp import _checks
+from crp._batch import Number
 from crp._core import lib
 from crp.laws import _formulas
-from crp.laws._formulas import Values, evaluate
+from crp.laws._formulas import Result, evaluate
 from crp.laws._roots import falling_root
 
 
+@overload
+def expected_tables(n: Number, *, concentration: Number = ..., discount: Number = ...) -> float: ...
+@overload
+def expected_tables(
+    n: ArrayLike, *, concentration: ArrayLike = ..., discount: ArrayLike = ...
+) -> NDArray[np.float64]: ...
 def expected_tables(
     n: ArrayLike, *, concentration: ArrayLike = 1.0, discount: ArrayLike = 0.0
-) -> Values:
+) -> Result:
     """The mean number of tables that `n` customers occupy.
 
     With concentration c, discount d and rising factorials, it is
     ``c/d * ((c + d)_n / (c)_n - 1)``, and at d = 0 the sum of ``c / (c + i)`` over i below n.
+
+    Parameters
+    ----------
+    n
+        The number of customers, up to 1e15.
+    concentration, discount
+        As for `crp.Restaurant`. All the arguments broadcast together.
+
+    Returns
+    -------
+    float or ndarray
+        The mean: a float if every argument is one number.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, or the shapes do not broadcast.
+    TypeError
+        If an argument does not hold numbers.
+    MemoryError
+        If the result would have more than 1e9 values.
+
+    See Also
+    --------
+    concentration_for : Its inverse.
+    tables_pmf : The whole distribution.
 
     Examples
     --------
@@ -29,45 +63,141 @@ def expected_tables(
     >>> expected_tables([10, 1e6], discount=0.5).round(1)
     array([   5.4, 2254.8])
     """
-    return evaluate(lib.CRP_LAW_OPENERS, n, concentration, discount)
+    return cast(Result, evaluate(lib.CRP_LAW_OPENERS, n, concentration, discount))
 
 
+@overload
+def tables_variance(n: Number, *, concentration: Number = ..., discount: Number = ...) -> float: ...
+@overload
+def tables_variance(
+    n: ArrayLike, *, concentration: ArrayLike = ..., discount: ArrayLike = ...
+) -> NDArray[np.float64]: ...
 def tables_variance(
     n: ArrayLike, *, concentration: ArrayLike = 1.0, discount: ArrayLike = 0.0
-) -> Values:
+) -> Result:
     """The variance of the number of tables that `n` customers occupy.
 
     At discount 0 it is the sum of ``c * i / (c + i)**2`` over i below n.
+
+    Parameters
+    ----------
+    n
+        The number of customers, up to 1e15.
+    concentration, discount
+        As for `crp.Restaurant`. All the arguments broadcast together.
+
+    Returns
+    -------
+    float or ndarray
+        The variance: a float if every argument is one number.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, or the shapes do not broadcast.
+    TypeError
+        If an argument does not hold numbers.
+    MemoryError
+        If the result would have more than 1e9 values.
+
+    See Also
+    --------
+    expected_tables : The mean.
 
     Examples
     --------
     >>> round(tables_variance(100), 6)
     3.552394
     """
-    return evaluate(lib.CRP_LAW_VARIANCE, n, concentration, discount)
+    return cast(Result, evaluate(lib.CRP_LAW_VARIANCE, n, concentration, discount))
 
 
+@overload
+def expected_spectrum(
+    n: Number, m: Number, *, concentration: Number = ..., discount: Number = ...
+) -> float: ...
+@overload
+def expected_spectrum(
+    n: ArrayLike, m: ArrayLike, *, concentration: ArrayLike = ..., discount: ArrayLike = ...
+) -> NDArray[np.float64]: ...
 def expected_spectrum(
     n: ArrayLike, m: ArrayLike, *, concentration: ArrayLike = 1.0, discount: ArrayLike = 0.0
-) -> Values:
+) -> Result:
     """The mean number of tables that hold exactly `m` of `n` customers.
 
     It is ``binomial(n, m) * (1 - d)_(m-1) * (c + d)_(n-m) / (c + 1)_(n-1)``, and 0 unless m is
     from 1 to n.
+
+    Parameters
+    ----------
+    n
+        The number of customers, up to 1e15.
+    m
+        The size of a table.
+    concentration, discount
+        As for `crp.Restaurant`. All the arguments broadcast together.
+
+    Returns
+    -------
+    float or ndarray
+        The mean: a float if every argument is one number.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, or the shapes do not broadcast.
+    TypeError
+        If an argument does not hold numbers.
+    MemoryError
+        If the result would have more than 1e9 values.
 
     Examples
     --------
     >>> expected_spectrum(100, [1, 2, 4]).round(6)
     array([1.  , 0.5 , 0.25])
     """
-    return evaluate(lib.CRP_LAW_SPECTRUM, n, concentration, discount, m)
+    return cast(Result, evaluate(lib.CRP_LAW_SPECTRUM, n, concentration, discount, m))
 
 
-def concentration_for(tables: ArrayLike, n: ArrayLike, *, discount: ArrayLike = 0.0) -> Values:
+@overload
+def concentration_for(tables: Number, n: Number, *, discount: Number = ...) -> float: ...
+@overload
+def concentration_for(
+    tables: ArrayLike, n: ArrayLike, *, discount: ArrayLike = ...
+) -> NDArray[np.float64]: ...
+def concentration_for(tables: ArrayLike, n: ArrayLike, *, discount: ArrayLike = 0.0) -> Result:
     """The concentration at which `n` customers occupy so many `tables` on average.
 
-    `tables` is any number from 1, which gives ``-discount``, to `n`, which gives infinity. Under a
-    negative discount the result is the nearest valid concentration.
+    Under a negative discount the result is the nearest valid concentration.
+
+    Parameters
+    ----------
+    tables
+        The mean number of tables: any number from 1, which gives ``-discount``, to `n`, which gives
+        infinity.
+    n
+        The number of customers, from 1 to 1e15.
+    discount
+        As for `crp.Restaurant`. All the arguments broadcast together.
+
+    Returns
+    -------
+    float or ndarray
+        The concentration: a float if every argument is one number.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, or the shapes do not broadcast.
+    TypeError
+        If an argument does not hold numbers.
+    MemoryError
+        If the result would have more than 1e9 values.
+
+    See Also
+    --------
+    expected_tables : Its inverse.
+    crp.fit : An estimate of both parameters from the sizes.
 
     Examples
     --------
@@ -82,7 +212,7 @@ def concentration_for(tables: ArrayLike, n: ArrayLike, *, discount: ArrayLike = 
     found = np.empty(_formulas.broadcast_shape(**arguments))
     for i, case in enumerate(np.broadcast(*arguments.values())):
         found.flat[i] = _concentration_for(*map(float, case))
-    return _formulas.unwrapped(found)
+    return cast(Result, _formulas.unwrapped(found))
 
 
 def _concentration_for(tables: float, n: float, discount: float) -> float:

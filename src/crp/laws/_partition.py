@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import overload
+from typing import cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +12,7 @@ from crp import _core
 from crp._batch import Number
 from crp._core import ffi, lib
 from crp.laws import _formulas, _spectrum
-from crp.laws._formulas import Values
+from crp.laws._formulas import Result
 
 # Up to this many tables, tallying their sizes costs more than it saves.
 _FEW = 500
@@ -21,7 +21,7 @@ _JOB = ffi.typeof("crp_log_prob *")
 
 
 @overload
-def log_prob(  # type: ignore[overload-overlap]
+def log_prob(
     sizes: Sequence[Number], *, concentration: Number = ..., discount: Number = ...
 ) -> float: ...
 @overload
@@ -30,13 +30,13 @@ def log_prob(
     *,
     concentration: ArrayLike = ...,
     discount: ArrayLike = ...,
-) -> float | NDArray[np.float64]: ...
+) -> Result: ...
 def log_prob(
     sizes: ArrayLike | Iterable[ArrayLike],
     *,
     concentration: ArrayLike = 1.0,
     discount: ArrayLike = 0.0,
-) -> float | NDArray[np.float64]:
+) -> Result:
     """The log probability of a seating of labelled customers at tables of these `sizes`.
 
     For n customers at K tables, the probability is the product of ``c + k*d`` over k from 1 to
@@ -83,17 +83,14 @@ def log_prob(
     array([0.3333, 0.1667, 0.1667])
     """
     seatings = _spectrum.as_seatings(sizes, "sizes")
-    values: float | NDArray[np.float64]
     if seatings.starts.ndim == 0 and len(seatings.sizes) > _FEW:
-        values = spectrum_log_prob(*_spectrum.tally(seatings.sizes), concentration, discount)
-    else:
-        values = _log_probs(seatings, None, concentration, discount)
-    return values
+        return spectrum_log_prob(*_spectrum.tally(seatings.sizes), concentration, discount)
+    return _log_probs(seatings, None, concentration, discount)
 
 
 def spectrum_log_prob(
     sizes: NDArray[np.int64], counts: NDArray[np.int64], concentration: object, discount: object
-) -> Values:
+) -> Result:
     """`log_prob` for so many tables of each size."""
     seating = _spectrum.Seatings(sizes, np.array(0), np.array(len(sizes)))
     return _log_probs(seating, counts, concentration, discount)
@@ -104,7 +101,7 @@ def _log_probs(
     counts: NDArray[np.int64] | None,
     concentration: object,
     discount: object,
-) -> Values:
+) -> Result:
     tables = _core.source(seatings.sizes), ffi.NULL if counts is None else _core.source(counts)
     concentrations = _formulas.numbers("concentration", concentration)
     discounts = _formulas.numbers("discount", discount)
@@ -116,4 +113,4 @@ def _log_probs(
     parameters = _formulas.columns(shape, concentrations, discounts)
     job = ffi.new(_JOB, (*tables, *spans, parameters, _core.target(values), values.size))
     _core.call(lib.crp_log_prob_run, job)
-    return _formulas.unwrapped(values)
+    return cast(Result, _formulas.unwrapped(values))

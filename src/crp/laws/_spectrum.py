@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
-import operator
-from collections.abc import Iterator, Mapping, MappingView
+from collections.abc import Iterator, Mapping, ValuesView
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,11 +64,13 @@ class Seatings(NamedTuple):
     starts: NDArray[np.int64]
     stops: NDArray[np.int64]
 
-    def totals(self, values: NDArray[Any]) -> NDArray[np.int64]:
-        """For each seating, the sum of a value for each of its sizes."""
-        sums = np.zeros(len(values) + 1, np.int64)
-        np.cumsum(values, out=sums[1:])
-        return np.atleast_1d(sums[self.stops] - sums[self.starts])
+    def histograms(self) -> tuple[Spectrum, Spectrum, Spectrum]:
+        """Those of the seatings' customers, of their tables, and of all the sizes."""
+        sizes, lengths = tally(self.sizes), np.atleast_1d(self.stops - self.starts)
+        starts, tables = np.atleast_1d(self.starts)[lengths > 0], lengths
+        if sizes.counts.sum() < len(self.sizes):
+            tables = np.add.reduceat(self.sizes > 0, starts)
+        return tally(np.add.reduceat(self.sizes, starts)), tally(tables), sizes
 
 
 def as_seatings(given: Any, name: str) -> Seatings:
@@ -76,7 +78,7 @@ def as_seatings(given: Any, name: str) -> Seatings:
     if (data := _frames.wrap(given)) is not None:
         _check_flat(name, data.shape)
         given = _checks.unwrapped(name, data)
-    elif isinstance(given, (Iterator, MappingView)) and not isinstance(given, Restaurant):
+    elif isinstance(given, (Iterator, ValuesView)) and not isinstance(given, Restaurant):
         given = list(given)
     is_array = isinstance(given, np.ndarray)
     is_list = isinstance(given, (list, tuple)) or (is_array and given.ndim == 1)
@@ -102,13 +104,16 @@ def as_seatings(given: Any, name: str) -> Seatings:
 def _joined(name: str, rows: Any) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The sizes of many seatings end to end, and how many each has."""
     kinds = set(map(type, rows))
+    sizes: Any = None
     if kinds <= {list, tuple}:
-        sizes: Any = list(itertools.chain.from_iterable(rows))
-    else:
-        if kinds != {np.ndarray} or set(map(operator.attrgetter("ndim"), rows)) != {1}:
-            for row in rows:
-                refuse_restaurant(f"each of {name}", row)
-            rows = [as_counts(f"each of {name}", row) for row in rows]
+        sizes = list(itertools.chain.from_iterable(rows))
+    elif kinds == {np.ndarray} and rows[0].ndim == 1:
+        with contextlib.suppress(TypeError, ValueError):  # The long way names what is wrong.
+            sizes = np.concatenate(rows)
+    if sizes is None:
+        for row in rows:
+            refuse_restaurant(f"each of {name}", row)
+        rows = [as_counts(f"each of {name}", row) for row in rows]
         sizes = np.concatenate(rows)
     return as_counts(name, sizes), np.fromiter(map(len, rows), np.int64, len(rows))
 
@@ -172,12 +177,15 @@ def tally(sizes: NDArray[np.int64]) -> Spectrum:
     if len(sizes) < _COMMON:
         return checked(*count_distinct(sizes))
     common = np.zeros(_COMMON + 1, np.int64)
-    rare = []
+    rare = [sizes[:0]]
     for piece in _core.chunks(len(sizes), _PIECE):
         part = sizes[piece]
-        common += np.bincount(np.minimum(part, _COMMON), minlength=_COMMON + 1)
-        rare.append(part[part >= _COMMON])
-    small = np.flatnonzero(common[:_COMMON])
+        if part.max() >= _COMMON:
+            rare.append(part[part >= _COMMON])
+            part = np.minimum(part, _COMMON)
+        found = np.bincount(part)
+        common[: len(found)] += found
+    small = np.flatnonzero(common[:_COMMON] > 0)
     large, counts = count_distinct(np.concatenate(rare))
     return checked(np.append(small, large), np.append(common[small], counts))
 

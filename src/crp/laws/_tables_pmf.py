@@ -25,9 +25,34 @@ def tables_pmf(
 ) -> NDArray[np.float64]:
     """The probabilities that `n` customers occupy 0, 1, ..., n tables.
 
-    Array arguments broadcast into leading axes; the last axis then runs to the largest n. The time
-    grows as n times the standard deviation of the number of tables. n may be up to 1e6, or up to
-    1e7 while that product is at most 1e10.
+    The time grows as n times the standard deviation of the number of tables.
+
+    Parameters
+    ----------
+    n
+        The number of customers: up to 1e6, or up to 1e7 while that product is at most 1e10.
+    concentration, discount
+        As for `crp.Restaurant`. All the arguments broadcast together.
+
+    Returns
+    -------
+    ndarray
+        The probabilities, indexed by the number of tables. Array arguments add leading axes,
+        and the last axis then runs to the largest n.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, or the shapes do not broadcast.
+    TypeError
+        If an argument does not hold numbers.
+    MemoryError
+        If the result would have more than 1e9 values.
+
+    See Also
+    --------
+    tables_logpmf : Keeps those that are too small for a float.
+    crp.table_count : Draws from this law.
 
     Examples
     --------
@@ -42,7 +67,29 @@ def tables_logpmf(
 ) -> NDArray[np.float64]:
     """The logarithm of `tables_pmf`, precise even where the probability is too small for a float.
 
-    The time grows as the square of n, which may be up to 1e6.
+    The time grows as the square of n.
+
+    Parameters
+    ----------
+    n
+        The number of customers, up to 1e6.
+    concentration, discount
+        As for `crp.Restaurant`. All the arguments broadcast together.
+
+    Returns
+    -------
+    ndarray
+        The log probabilities, indexed by the number of tables. Array arguments add leading axes,
+        and the last axis then runs to the largest n.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, or the shapes do not broadcast.
+    TypeError
+        If an argument does not hold numbers.
+    MemoryError
+        If the result would have more than 1e9 values.
 
     Examples
     --------
