@@ -1,5 +1,7 @@
 """The Chinese restaurant process and its family: fast, exact sampling and inference."""
 
+# SciPy, which is loaded on first use, imports this. That fails once the main thread has ended.
+import concurrent.futures.thread  # noqa: F401
 import importlib
 from typing import TYPE_CHECKING
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import importlib
 import os
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ForwardRef, TypeAlias, TypeVar
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -17,14 +18,16 @@ from crp.errors import RestaurantFull
 #: A C pointer, struct or array.
 CData: TypeAlias = Any
 
-# A string, because importing numpy.random would add a tenth to the time of `import crp`.
-Seed: TypeAlias = (
-    "int | float | np.integer[Any] | Sequence[int] | NDArray[np.integer[Any]]"
-    " | np.random.SeedSequence | np.random.BitGenerator | np.random.Generator"
-    " | np.random.RandomState | None"
-)
-if not TYPE_CHECKING:  # typing.get_type_hints must look up those names here.
-    Seed = ForwardRef(Seed, module=__name__)
+if TYPE_CHECKING:
+    from crp._seed import Seed as Seed
+else:
+
+    def __getattr__(name: str) -> object:
+        """Load ``_core.Seed`` when something, such as typing.get_type_hints, asks for it."""
+        if name == "Seed":
+            return importlib.import_module("crp._seed").Seed
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 _Result = TypeVar("_Result")
 
