@@ -100,6 +100,13 @@ def test_leading_text_names_the_sites(library):
     assert np.asarray(found["site"]).tolist() == NAMES and len(found["soil"]) == 4
 
 
+@pytest.mark.parametrize("heading", ["site", "Plot_ID", "id", "Unnamed: 0", ""])
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_numbered_sites_are_not_a_species(library, heading):
+    assert_same(found := crp.compare(library({heading: [7, 8, 9, 10], **FRAME.to_dict("list")})))
+    assert np.asarray(found[heading]).tolist() == [7, 8, 9, 10]
+
+
 def test_a_sparse_table_stays_sparse_and_unchanged():
     table = sparse.csr_array(([1, 1, 5, 2], [7, 7, 10**9, 3], [0, 3, 4]), (2, 2 * 10**9))
     tracemalloc.start()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
@@ -22,6 +23,11 @@ from crp.laws._spectrum import Spectrum
 _ESTIMATES = ["coverage", "diversity_0", "diversity_1", "diversity_2"]
 _ESTIMATES += ["common_size", "common_coverage", "common_tables", "low", "high"]
 _ROW = np.dtype([("size", np.int64), ("tables", np.int64), *((name, float) for name in _ESTIMATES)])
+
+# The headings under which sites are numbered, by people and by the libraries that write CSV files.
+_NUMBERED_SITES = re.compile(
+    r"(site|plot|sample|station)?[ _.]?(id)?|index|rownames|unnamed: 0", re.IGNORECASE
+)
 
 
 class Frame(Protocol):
@@ -50,8 +56,9 @@ def compare(
     ----------
     table
         Counts with a row for each site and a column for each species: a data frame, an array or a
-        sparse matrix, which is never made dense. A frame's index and any columns of text,
-        categories or dates before its counts name the sites.
+        sparse matrix, which is never made dense. A frame's index names the sites, and so do any
+        columns before its counts that hold text, categories or dates, or have a heading such as
+        "site", "plot_id" or "id".
     size
         The number of customers at which to compare. By default it is that of the smallest site
         that is not empty, so that nothing is forecast.
@@ -142,15 +149,17 @@ def _split(frame: _frames.Frame) -> tuple[dict[Any, Any], Any]:
     native = frame.to_native()
     if frame.columns and hasattr(getattr(native, "sparse", None), "to_coo"):
         return {}, native.sparse.to_coo()
-    leading = takewhile(
-        lambda column: _frames.kind(column) in ("text", "category", "time"), frame.iter_columns()
-    )
-    names = {column.name: column for column in leading}
+    names = {column.name: column for column in takewhile(_names_sites, frame.iter_columns())}
     if len(names) == len(frame.columns):
         raise ValueError("table must have a column of counts for each species, but has none")
     if clashes := names.keys() & set(_ROW.fields or ()):
         raise ValueError(f"the result has its own column {clashes.pop()!r}: rename that in table")
     return names, _frames.matrix("table", frame[:, len(names) :] if names else frame)
+
+
+def _names_sites(column: _frames.Column) -> bool:
+    is_label = _frames.kind(column) in ("text", "category", "time")
+    return is_label or bool(_NUMBERED_SITES.fullmatch(str(column.name)))
 
 
 def _rows(table: Any) -> Iterator[Wholes]:
