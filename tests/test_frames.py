@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import dask.dataframe as dd
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -19,6 +20,7 @@ COLUMNS = {
     "pandas": lambda cells: pd.Series(cells, index=[7] * len(cells)).convert_dtypes(),
     "pandas on Arrow": lambda cells: pa.table({"x": cells}).to_pandas(types_mapper=pd.ArrowDtype).x,
     "polars": pl.Series,
+    "narwhals": lambda cells: nw.from_native(pl.Series(cells), series_only=True),
     "Arrow": pa.array,
     "chunked Arrow": lambda cells: pa.chunked_array([pa.array(cells)[:1], pa.array(cells)[1:]]),
     "Arrow from polars": lambda cells: pa.chunked_array(pl.Series(cells)),
@@ -29,6 +31,7 @@ FRAMES = [
     pl.LazyFrame,
     pa.table,
     pa.record_batch,
+    lambda columns: nw.from_native(pl.LazyFrame(columns)),
     lambda columns: dd.from_pandas(pd.DataFrame(columns), npartitions=2),
 ]
 NOON = datetime.datetime(2020, 1, 2, 12)

@@ -27,17 +27,20 @@ def wrap(data: Any) -> Frame | Column | None:
         return None
     import narwhals.stable.v2 as nw
 
-    # Narwhals reads Dask only through a plug-in, and of Arrow only what comes in chunks.
-    if hasattr(data, "__dask_graph__") and hasattr(data, "index"):
+    # Narwhals reads Dask only through a plug-in.
+    if hasattr(type(data), "__dask_graph__") and hasattr(data, "index"):
         data = data.compute()
-    elif hasattr(data, "__arrow_c_array__"):
-        if hasattr(data, "schema"):
-            return nw.from_arrow(data, backend="pyarrow")
-        return nw.new_series("", data, backend="pyarrow")
     wrapped = nw.from_native(data, pass_through=True, allow_series=True)
+    if isinstance(wrapped, (nw.DataFrame, nw.Series)):
+        return wrapped
     if isinstance(wrapped, nw.LazyFrame):
         return wrapped.collect()
-    return wrapped if isinstance(wrapped, (nw.DataFrame, nw.Series)) else None
+    # Of Arrow, it takes as it is only what comes in chunks: no record batch, and no plain array.
+    if not hasattr(data, "__arrow_c_array__"):
+        return None
+    if hasattr(data, "schema"):
+        return nw.from_arrow(data, backend="pyarrow")
+    return nw.new_series("", data, backend="pyarrow")
 
 
 def as_frame(data: object) -> Frame | None:
