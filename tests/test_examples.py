@@ -113,6 +113,16 @@ def test_tomato_genes(run):
         assert low < genes < high and genes == pytest.approx(expected - 1825, abs=1.5)
 
 
+def test_desert_plots(run):
+    text, variables = run("desert_plots")
+    control, rng = variables["sites"].loc["Control"].to_numpy(), np.random.default_rng(0)
+    [[common], [size, tables, _, _, mean, low, high], *_] = [r for r in numbers(text) if r != [1]]
+    found = np.count_nonzero(rng.multivariate_hypergeometric(control, int(common), 2000), axis=1)
+    assert (common, size, tables) == (3918, 15611, 39)
+    assert mean == pytest.approx(found.mean(), abs=0.15)
+    assert [low, high] == pytest.approx(np.quantile(found, [0.025, 0.975]), abs=1)
+
+
 def test_iris(run):
     (clusters, probability), *species = numbers(run("iris")[0])
     assert clusters == 3 and probability > 0.5
