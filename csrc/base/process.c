@@ -28,6 +28,7 @@ crp_status crp_process_init(crp_process *process, double concentration, double d
                         crp_show(concentration).text);
     double most_tables = INFINITY;
     if (discount < 0) {
+        /* Whole within rounding, since 0.3 / 0.1 is not quite 3. */
         double ratio = concentration / -discount;
         most_tables = round(ratio);
         if (!(most_tables >= 1 && fabs(ratio - most_tables) <= 1e-12 * most_tables))
@@ -64,6 +65,7 @@ double crp_process_forecast(const crp_process *process, double customers, double
 
 double crp_process_growth(const crp_process *process, double tables, double span) {
     double exponent = process->discount * span;
+    /* expm1(discount * span) / discount tends to the span as the discount nears 0. */
     return crp_process_notional(process, tables) *
            (fabs(exponent) < 1e-9 ? span : expm1(exponent) / process->discount);
 }

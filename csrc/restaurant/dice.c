@@ -15,7 +15,7 @@ CRP_INLINE int64_t roll_dice(crp_restaurant *restaurant, double roll, crp_node_j
     if (point < scale.notional || line->total.tables == 0)
         return crp_restaurant_open(restaurant);
 
-    int64_t table = crp_line_descend(line, line->root, scale, (crp_counts){0, 0}, point, join);
+    int64_t table = crp_line_descend(line, scale, point, join);
     line->total.joiners++;
     restaurant->n_customers++;
     if (++restaurant->tables[table].size == restaurant->tables[table].capacity)
@@ -23,6 +23,7 @@ CRP_INLINE int64_t roll_dice(crp_restaurant *restaurant, double roll, crp_node_j
     return table;
 }
 
+/* Where it can, party.h does the same for many customers at once. */
 CRP_INLINE void seat_party_by(crp_restaurant *restaurant, const double *rolls, int32_t *tables,
                               int n, crp_node_joiner *join) {
     bool together = n > 1 && crp_party_cannot_fill(restaurant, n);

@@ -126,10 +126,12 @@ CRP_INLINE void crp_line_add(crp_line *line, int64_t table, double joiners, doub
  * node, and counts one more joiner in that child. node_join.h has one for each vector path. */
 typedef int crp_node_joiner(crp_node *node, crp_scale scale, crp_counts before, double point);
 
-/* Returns the first table whose cumulative weight exceeds `point`, which must lie under the node at
- * `spot`, and counts one more joiner in each node on the way down. */
-CRP_INLINE int64_t crp_line_descend(crp_line *line, crp_spot spot, crp_scale scale,
-                                    crp_counts before, double point, crp_node_joiner *join) {
+/* Returns the first table whose cumulative weight exceeds `point`, which must lie past the notional
+ * table, and counts one more joiner in each node on the way down. */
+CRP_INLINE int64_t crp_line_descend(crp_line *line, crp_scale scale, double point,
+                                    crp_node_joiner *join) {
+    crp_spot spot = line->root;
+    crp_counts before = {0, 0};
     while (spot.level >= 0) {
         crp_node *node = crp_line_node(line, spot);
         int child = join(node, scale, before, point);

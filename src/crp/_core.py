@@ -102,7 +102,7 @@ def copied(pointer: CData, length: int, dtype: DTypeLike) -> NDArray[Any]:
 
 def adopted(owner: CData, pointer: CData, length: int, dtype: DTypeLike) -> NDArray[Any]:
     """C's memory as an array for good. A large one is not copied, and keeps its owner alive."""
-    if length < 2**16:
+    if length < 2**16:  # A small array should not keep the rest of its owner's memory.
         return copied(pointer, length, dtype)
     return view(ffi.gc(pointer, lambda _: owner), length, dtype)
 

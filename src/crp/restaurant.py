@@ -19,6 +19,8 @@ from crp.table import Table
 MOST_STEPS = 10**6
 MOST_TRACED_VALUES = 2 * 10**8
 
+_SEATED_BETWEEN_PAUSES = 2**17  # some 20 ms at the slowest, with caps and millions of tables
+
 _seat_one = lib.crp_restaurant_seat_one
 
 
@@ -200,7 +202,7 @@ class Restaurant:
         first = _core.target(tables)
         with self._lock:
             _core.call(lib.crp_restaurant_prepare, self._c, len(tables))
-            for part in _core.chunks(len(tables), 2**17):
+            for part in _core.chunks(len(tables), _SEATED_BETWEEN_PAUSES):
                 count = part.stop - part.start
                 _core.call(lib.crp_restaurant_seat, self._c, first + part.start, ffi.NULL, count)
         return tables

@@ -159,15 +159,15 @@ def _order(times: NDArray[np.float64]) -> _core.CData:
     order = np.arange(len(times))
     # NumPy sorts values several times as fast as it argsorts them. Floats from 0 up are in the
     # order of their bits, so sort those, with the index written over the lowest.
-    low = 2 ** len(times).bit_length() - 1
+    index_bits = 2 ** len(times).bit_length() - 1
     with np.errstate(over="ignore"):
         keys = (times - times.min()).view(np.int64)
-    keys &= _checks.INT64_MAX ^ low
+    keys &= _checks.INT64_MAX ^ index_bits
     keys |= order
     keys.sort()
-    np.bitwise_and(keys, low, out=order)
+    np.bitwise_and(keys, index_bits, out=order)
     # Only times that differ in the lost bits alone can be out of order.
-    keys |= low
+    keys |= index_bits
     same = np.flatnonzero(keys[1:] == keys[:-1])
     if len(same):
         close = np.zeros(len(times), bool)
