@@ -153,6 +153,11 @@ def test_a_function_that_raises_is_tried_again():
     assert function() == function() == 7
 
 
+def test_a_call_with_every_argument_by_position_shares_the_draw():
+    thing = crp.memoize(concentration=0)(lambda a, /, b=2: object())
+    assert thing(1, 2) is thing(1) is thing(1, b=2) is not thing(2, 1)
+
+
 def test_a_function_without_a_signature():
     made = crp.memoize(concentration=0)(dict)
     assert made(a=1) is made(a=1) is not made(a=2)

@@ -163,6 +163,11 @@ def test_all_workers_means_the_processors_allowed():
     assert _threads.count(-1) == len(allowed)
 
 
+def test_a_second_customer_keeps_a_tiny_chance_exactly():
+    d = 1 - 2**-53
+    assert crp.partition(2, concentration=-d, discount=d, size=1000, rng=0).max() == 1
+
+
 def test_shapes():
     assert crp.partition(5).dtype == np.int32
     for n, size, shape in [(0, 3, (3, 0)), (4, 0, (0, 4)), (4, (2, 3), (2, 3, 4)), (4, 1, (1, 4))]:

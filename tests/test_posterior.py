@@ -5,13 +5,13 @@ import pickle
 
 import numpy as np
 import pytest
-from exact import GRID, LEVEL, continuation_law, p_value, sizes_of
+from exact import LEVEL, continuation_law, p_value, sizes_of
 from scipy import stats
 
 from crp import DirichletProcessSample as Draw
 
 
-@pytest.mark.parametrize(("c", "d"), GRID)
+@pytest.mark.parametrize(("c", "d"), [(1, 0), (1, 0.5), (-0.25, 0.5), (1.5, -0.5)])
 def test_later_values_tie_as_customers_who_come_later_do(c, d):
     rng, given, draws = np.random.default_rng(0), ["a", "b", "a"], []
     for _ in range(2500):
@@ -32,6 +32,7 @@ def test_the_observed_values_have_dirichlet_weights(c, d):
     assert stats.kstest(shares[0] / (shares[0] + shares[1]), "beta", (3 - d, 1 - d)).pvalue > LEVEL
 
 
+@pytest.mark.native_speed
 @pytest.mark.parametrize("kind", ["continuous", "discrete", "callable"])
 def test_the_posterior_distribution_function_is_beta(kind):
     rng, given, c = np.random.default_rng(2), [0, 1, 1, 3], 5

@@ -1,5 +1,7 @@
 #include "copier.h"
 
+#include <math.h>
+
 /* So many labels, half a megabyte, stay in the second cache without being fetched ahead. */
 enum { CACHED_LABELS = 1 << 17, AHEAD = 48 };
 
@@ -28,7 +30,7 @@ CRP_INLINE void aim_at_customer(const crp_process *process, double roll, int32_t
     /* Written so that no comparison of doubles picks an integer, which is slow in a vector. */
     double capped = point < i + 0.5 ? point : i + 0.5;
     int32_t stretch = (int32_t)capped < i - 1 ? (int32_t)capped : i - 1;
-    double past = capped - stretch + process->discount;
+    double past = copysign(1, (capped - stretch) - (1 - process->discount));
     party->sources[j] = i - 1 - stretch;
     party->masks[j] = (int32_t)past > 0 ? ~0 : ~CRP_MARK;
     party->picks[j] = 0;

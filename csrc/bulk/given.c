@@ -52,7 +52,9 @@ int32_t crp_given_join(const crp_given *given, const crp_process *process, crp_t
     double point = crp_twister_roll(twister) * ((double)n + whole_weight(given, process));
     if (point < (double)n)
         return places[(int64_t)point];
-    const double *sums =
-        point - (double)n < crp_given_joiners(given) ? given->joiners : given->tables;
-    return (int32_t)crp_draw_categorical(twister, sums, given->length);
+    if (point - (double)n < crp_given_joiners(given))
+        return (int32_t)crp_draw_categorical(twister, given->joiners, given->length);
+    if (crp_given_tables(given) == (double)given->length) /* No place is empty, so any will do. */
+        return (int32_t)(crp_twister_roll(twister) * (double)given->length);
+    return (int32_t)crp_draw_categorical(twister, given->tables, given->length);
 }

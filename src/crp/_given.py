@@ -13,8 +13,6 @@ from crp._core import CData, ffi, lib
 
 MOST_TABLES = 10**8
 
-_ARRAYS = [ffi.typeof(f"{kind}[]") for kind in ("int64_t", "double", "double")]
-
 
 class Given:
     """Occupied tables. `c` is their ``crp_given *``, which is valid while this object lives."""
@@ -22,8 +20,9 @@ class Given:
     def __init__(self, sizes: NDArray[np.int64]) -> None:
         if len(sizes) > MOST_TABLES:
             raise ValueError(f"given must fill at most {MOST_TABLES:,} tables, not {len(sizes):,}")
-        self._arrays = [ffi.new(kind, len(sizes)) for kind in _ARRAYS]
-        self.c: CData = ffi.new("crp_given *", (0, *self._arrays))
+        self._arrays = _core.target(np.empty_like(sizes)), _core.target(np.empty(2 * len(sizes)))
+        copy, sums = self._arrays
+        self.c: CData = ffi.new("crp_given *", (0, copy, sums, sums + len(sizes)))
         self.customers = 0.0
         for part in _core.chunks(len(sizes), 2**21):
             more = _core.source(sizes[part])

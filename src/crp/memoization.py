@@ -16,6 +16,11 @@ from crp._core import ffi, lib
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+# This process's id. Asking the system at each call would cost as much as the rest of it.
+_here = {"pid": os.getpid()}
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _here.update(pid=os.getpid()))
+
 
 class _Missing:
     """Stands for an atom not yet made, or a default that cannot be hashed. A class survives
@@ -45,14 +50,14 @@ class _Breaker:
 
     def __init__(self, concentration: float, discount: float, rng: _core.Seed) -> None:
         self.process, self.twister = _core.process(concentration, discount), _core.twister(rng)
-        self.pid = os.getpid() if rng is None else None
+        self.pid = _here["pid"] if rng is None else None
         self.roll, self.lock = ffi.new("double *"), threading.Lock()
 
     def pick(self, draw: _Draw) -> int:
         """The stick on which the next value lands."""
         with self.lock:
-            if self.pid and self.pid != os.getpid():
-                self.pid, self.twister = os.getpid(), _core.twister(None)
+            if self.pid and self.pid != _here["pid"]:
+                self.pid, self.twister = _here["pid"], _core.twister(None)
             lib.crp_twister_rolls(self.twister, self.roll, 1)
             stick = bisect.bisect_left(draw.ends, -self.roll[0])
             if stick == len(draw.ends):
@@ -157,6 +162,9 @@ def memoize(
 
 def _memoized(function: _Function, breaker: _Breaker) -> _Function:
     signature = _signature(function)
+    is_positional = all(
+        each.kind <= each.POSITIONAL_OR_KEYWORD for each in signature.parameters.values()
+    )
     by_call: dict[Hashable, _Draw] = {}
     by_meaning: dict[Hashable, _Draw] = {}
 
@@ -169,11 +177,9 @@ def _memoized(function: _Function, breaker: _Breaker) -> _Function:
         except TypeError as error:
             raise TypeError(f"a memoized function needs hashable arguments: {error}") from None
         if draw is None:
-            bound = signature.bind(*args, **kwargs)
-            bound.apply_defaults()
-            meaning = bound.args, tuple(sorted(bound.kwargs.items()))
-            draw = by_meaning.setdefault(call if call == meaning else meaning, _Draw())
-            by_call[call] = draw
+            is_bound = not kwargs and len(args) == len(signature.parameters) and is_positional
+            meaning = call if is_bound else _meaning(signature, args, kwargs)
+            draw = by_call[call] = by_meaning.setdefault(meaning, _Draw())
         stick = breaker.pick(draw)
         if draw.atoms[stick] is _Missing:
             if _atoms.is_being_made(draw, stick):
@@ -184,6 +190,15 @@ def _memoized(function: _Function, breaker: _Breaker) -> _Function:
         return draw.atoms[stick]
 
     return cast(_Function, memoized)
+
+
+def _meaning(
+    signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Hashable:
+    """The call with all its defaults, and with each argument by position if it can be."""
+    bound = signature.bind(*args, **kwargs)
+    bound.apply_defaults()
+    return bound.args, tuple(sorted(bound.kwargs.items()))
 
 
 def _signature(function: Callable[..., Any]) -> inspect.Signature:
