@@ -22,9 +22,6 @@ SHORTEST_STRETCH = 0.01
 #: On a busy machine, CRP_CLOCK=cpu times this process's CPU instead of the wall.
 clock = time.process_time if os.environ.get("CRP_CLOCK") == "cpu" else time.perf_counter
 
-# What a call may cost beyond the plain way, which checks nothing.
-ALLOWANCE = 10e-6
-
 
 def _stretch(job: Callable[[], object], calls: int) -> float:
     start = clock()

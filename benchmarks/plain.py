@@ -6,7 +6,6 @@ import heapq
 import numba
 import numpy as np
 from scipy import sparse
-from scipy.special import gammaln
 
 from benchmarks.baselines import copy, index
 
@@ -103,32 +102,6 @@ def count(n, concentration, discount, rng):
     return tables
 
 
-@numba.njit
-def sizes_of_each(n, concentrations, discount, rng):
-    """The sizes of one seating for each concentration, end to end, and where each stops."""
-    sizes, ends = (
-        np.zeros(n * len(concentrations), np.int64),
-        np.empty(len(concentrations), np.int64),
-    )
-    joined, start = np.empty(n, np.int64), 0
-    for row, concentration in enumerate(concentrations):
-        tables = 0
-        for i in range(n):
-            point = rng.random() * (i + concentration)
-            if point >= i - discount * tables:
-                sizes[start + tables] = 1
-                tables += 1
-                continue
-            n_joined = i - tables
-            table = (
-                joined[int(point)] if point < n_joined else int((point - n_joined) / (1 - discount))
-            )
-            joined[n_joined] = table
-            sizes[start + table] += 1
-        start = ends[row] = start + tables
-    return sizes, ends
-
-
 def sizes_after(m, sizes, concentration, discount, rng):
     """A Dirichlet-multinomial for the old tables, and a restaurant of its own for the rest."""
     notional = concentration + discount * len(sizes)
@@ -137,14 +110,6 @@ def sizes_after(m, sizes, concentration, discount, rng):
         np.bincount(copy(shares[-1], notional, discount, rng)[0])[1:] if shares[-1] else shares[:0]
     )
     return np.concatenate([sizes + shares[:-1], new])
-
-
-def log_probs(seatings, c, d):
-    sizes, tables = np.concatenate(seatings), np.fromiter(map(len, seatings), int)
-    starts = tables.cumsum() - tables
-    joins = np.add.reduceat(gammaln(sizes - d), starts) - tables * gammaln(1 - d)
-    opens = (tables - 1) * np.log(d) + gammaln(c / d + tables) - gammaln(c / d + 1)
-    return joins + opens - gammaln(c + np.add.reduceat(sizes, starts)) + gammaln(c + 1)
 
 
 def probabilities(counts, concentration, discount):

@@ -1,7 +1,6 @@
 """Every sampler and the binary, over a wide grid of parameters, against the plain way."""
 
 import io
-import itertools
 import pickle
 import random
 import subprocess
@@ -13,7 +12,9 @@ from scipy import stats
 
 import crp
 from benchmarks import baselines, plain
+from benchmarks.bulk import plain_sizes
 from benchmarks.harness import BINARY
+from benchmarks.laws import plain_log_probs
 from benchmarks.sweep import GRID, Sweep
 
 sweep = Sweep("Samplers and the binary against the plain way: the worst cell of each")
@@ -73,12 +74,7 @@ def _(n, c, d):
 @case("table_sizes(100) at n concentrations", size=1000, grid=ONE, law=lambda x: sum(map(len, x)))
 def _(n, c, d):
     each = c * rng.lognormal(size=n)
-
-    def plainly():
-        sizes, ends = plain.sizes_of_each(100, each, d, rng)
-        return [sizes[a:b] for a, b in itertools.pairwise([0, *ends.tolist()])]
-
-    return ours(crp.table_sizes, 100, c=each, d=d), plainly
+    return ours(crp.table_sizes, 100, c=each, d=d), partial(plain_sizes, each, np.full(n, d), rng)
 
 
 @case("table_sizes, given n customers", grid=UNBOUNDED, law=lambda sizes: (len(sizes), sizes[0]))
@@ -92,7 +88,7 @@ def _(n, c, d):
 def _(n, c, d):
     seatings = ours(crp.table_sizes, 100, size=n, c=c, d=d)()
     law = partial(crp.laws.log_prob, seatings, concentration=c, discount=d)
-    return law, partial(plain.log_probs, seatings, c, d)
+    return law, partial(plain_log_probs, seatings, c, d)
 
 
 @case("resample_parameters of n seatings", size=1000, grid=ONE)
