@@ -1,7 +1,8 @@
 #include "matrix.h"
 
+#include <string.h>
+
 #include "variates.h"
-#include "mixture/student.h"
 
 CRP_INLINE void factor_body(double *matrix, size_t n, crp_log_product *determinant) {
     for (size_t i = 0; i < n; i++) {
@@ -26,34 +27,94 @@ double crp_matrix_factor(crp_path path, double *matrix, size_t n) {
     return crp_log_product_value(determinant);
 }
 
-/* Solves L' M = A in place for the upper triangular A in `root`, then adds M M' to `sum`. */
-CRP_INLINE void add_square_body(double *sum, const double *factored, double *root, size_t n) {
-    for (size_t i = n; i-- > 0;) {
-        double *row = root + i * n;
-        for (size_t k = i + 1; k < n; k++)
-            crp_row_add(row, -factored[i * n + k], root + k * n, k, n);
-        for (size_t j = i; j < n; j++)
-            root[j * n + i] = row[j] *= factored[i * n + i];
+CRP_INLINE void invert_body(double *root, const double *factored, size_t n) {
+    memset(root, 0, n * n * sizeof *root);
+    for (size_t i = 0; i < n; i++) {
+        double reciprocal = root[i * n + i] = factored[i * n + i];
+        for (size_t k = 0; k < i; k++)
+            crp_row_add(root + i * n, -factored[i * n + k] * reciprocal, root + k * n, 0, k + 1);
     }
+}
+CRP_VECTORISE(invert, invert_body, (double *root, const double *factored, size_t n),
+              (root, factored, n))
+
+void crp_matrix_root(crp_path path, double *root, const double *factored, size_t n) {
+    invert(path, root, factored, n);
+}
+
+double crp_root_apply(const double *root, size_t n, const double *vector, double *image) {
+    double square = 0;
+    for (size_t i = 0; i < n; i++, root += n) {
+        double sum = 0;
+        for (size_t j = 0; j <= i; j++)
+            sum += root[j] * vector[j];
+        image[i] = sum;
+        square += sum * sum;
+    }
+    return square;
+}
+
+void crp_root_solve(const double *root, size_t n, double *vector) {
+    for (size_t i = 0; i < n; i++, root += n) {
+        for (size_t j = 0; j < i; j++)
+            vector[i] -= root[j] * vector[j];
+        vector[i] /= root[i];
+    }
+}
+
+CRP_INLINE void update_body(double *root, size_t n, double weight, const double *image,
+                            double *restrict above) {
+    /* `above` sums the old rows above this one, each times its entry of the image. */
+    double before = 1;
+    for (size_t i = 0; i < n; i++) {
+        double after = before + weight * image[i] * image[i], *restrict row = root + i * n;
+        double shrink = sqrt(before / after), lean = weight * image[i] / before;
+        above[i] = 0;
+        for (size_t j = 0; j <= i; j++) {
+            double old = row[j];
+            row[j] = shrink * (old - lean * above[j]);
+            above[j] += image[i] * old;
+        }
+        before = after;
+    }
+}
+CRP_VECTORISE(update, update_body,
+              (double *root, size_t n, double weight, const double *image, double *restrict above),
+              (root, n, weight, image, above))
+
+void crp_root_update(crp_path path, double *root, size_t n, double weight, const double *image,
+                     double *scratch) {
+    update(path, root, n, weight, image, scratch);
+}
+
+/* Bartlett's (1933) triangle of normal and chi draws, times the root, from the last row up. */
+CRP_INLINE void wishart_body(double *root, size_t n, double degrees, crp_twister *twister) {
+    for (size_t i = n; i-- > 0;) {
+        double chi = sqrt(2 * crp_draw_gamma(twister, (degrees - (double)(n - 1 - i)) / 2));
+        for (size_t j = 0; j <= i; j++)
+            root[i * n + j] *= chi;
+        for (size_t k = 0; k < i; k++)
+            crp_row_add(root + i * n, crp_draw_normal(twister), root + k * n, 0, k + 1);
+    }
+}
+CRP_VECTORISE(wishart, wishart_body, (double *root, size_t n, double degrees, crp_twister *twister),
+              (root, n, degrees, twister))
+
+void crp_root_draw_wishart(double *root, size_t n, double degrees, crp_twister *twister) {
+    wishart(twister->path, root, n, degrees, twister);
+}
+
+CRP_INLINE void add_square_body(double *sum, double weight, const double *root, size_t n) {
     for (size_t i = 0; i < n; i++) {
         for (size_t k = i; k < n; k++)
-            crp_row_add(sum + i * n, root[i * n + k], root + k * n, 0, i + 1);
+            crp_row_add(sum + i * n, weight * root[k * n + i], root + k * n, 0, i + 1);
         for (size_t j = 0; j < i; j++)
             sum[j * n + i] = sum[i * n + j];
     }
 }
 CRP_VECTORISE(add_square, add_square_body,
-              (double *sum, const double *factored, double *root, size_t n),
-              (sum, factored, root, n))
+              (double *sum, double weight, const double *root, size_t n), (sum, weight, root, n))
 
-void crp_matrix_add_wishart(double *sum, double weight, const double *factored, size_t n,
-                            double degrees, double *scratch, crp_twister *twister) {
-    /* Bartlett's decomposition, from the last row up. */
-    for (size_t i = 0; i < n; i++) {
-        double shape = (degrees - (double)(n - 1 - i)) / 2;
-        scratch[i * n + i] = sqrt(2 * weight * crp_draw_gamma(twister, shape));
-        for (size_t j = i + 1; j < n; j++)
-            scratch[i * n + j] = sqrt(weight) * crp_draw_normal(twister);
-    }
-    add_square(twister->path, sum, factored, scratch, n);
+void crp_root_add_square(crp_path path, double *sum, double weight, const double *root, size_t n) {
+    add_square(path, sum, weight, root, n);
 }

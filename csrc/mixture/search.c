@@ -3,125 +3,216 @@
 #include <math.h>
 #include <string.h>
 
-#include "kmeans.h"
+#include "gibbs.h"
+#include "math/categorical.h"
 #include "split.h"
 
-/* A split is worked out on so many rows at most, in so many rounds, and then put to all. */
+/* A split is worked out on so many rows at most, and then put to all. */
 #define PILOT 2048
-#define ROUNDS 6
 
-crp_status crp_search_scatter(crp_chain *chain, int32_t n, int32_t tables, crp_error *error) {
-    for (int32_t i = 0; i < n; i++)
-        chain->members[i] = i;
-    CRP_TRY(crp_kmeans(chain, n, tables, error));
-    for (int32_t i = 0; i < n; i++)
-        chain->data.labels[i] = chain->sides[i] + 1;
-    return crp_chain_seat(chain, n, error);
+/* The rounds of a split: by distance, then by the model, and last for all the rows. */
+enum { START, BY_DISTANCE, BY_MODEL = BY_DISTANCE + 4, FOR_ALL = BY_MODEL + 6, DONE };
+
+static void hold_only(crp_seating *seating, crp_component *table, int32_t row) {
+    crp_component_clear(&seating->product, table);
+    crp_component_observe(&seating->product, table, row);
 }
 
-crp_status crp_search_admit(crp_chain *chain, int32_t n, crp_error *error) {
-    crp_status status = crp_chain_extend(chain, n, error);
-    /* After a failure, the rows that had been seated before are counted again. */
-    crp_status recount = crp_chain_seat(chain, status == CRP_OK ? n : chain->n_seated, error);
-    return status == CRP_OK ? recount : status;
-}
-
-static double odds_apart(crp_chain *chain, int32_t table, int32_t other) {
-    return crp_split_odds(chain, chain->tables[table].cluster, chain->tables[other].cluster,
-                          chain->n_occupied - 1);
-}
-
-void crp_search_merge(crp_chain *chain) {
-    for (int32_t table = 1; table < chain->end; table++) {
-        int32_t partner = 0;
-        double least = 0;
-        for (int32_t other = 1; other < chain->end && !crp_chain_stopped(chain); other++) {
-            if (other == table || !chain->tables[table].cluster->size ||
-                !chain->tables[other].cluster->size)
-                continue;
-            double odds = odds_apart(chain, table, other);
-            if (odds < least) {
-                least = odds;
-                partner = other;
-            }
+/* Gives label k to those of the rows in hand that are nearer to the table than `nearest` says. */
+static void attract(crp_seating *seating, crp_component *table, int32_t k, int32_t n,
+                    double *nearest, int32_t *labels) {
+    double squares[CRP_LANES];
+    crp_component_distance(&seating->product, table, squares);
+    for (int lane = 0; lane < n; lane++)
+        if (k == 1 || squares[lane] < nearest[lane]) {
+            nearest[lane] = squares[lane];
+            labels[lane] = k;
         }
-        if (partner) {
-            odds_apart(chain, table, partner);
-            crp_split_undo(chain, table, partner);
-        }
-    }
-    crp_chain_compact(chain);
 }
 
-/* Rebuilds the parts from the sides of a table's first n members. False if one is left empty. */
-static bool refill(crp_chain *chain, int32_t n) {
-    crp_cluster_clear(&chain->model, chain->parts[0]);
-    crp_cluster_clear(&chain->model, chain->parts[1]);
-    crp_split_fill(chain, 0, n);
-    for (int side = 0; side < 2; side++) {
-        crp_cluster *part = chain->parts[side];
-        crp_cluster_set_breadth(part, crp_cluster_weigh(&chain->model, part)->likeliest);
-    }
-    return chain->parts[0]->size && chain->parts[1]->size;
+/* One of the first n places on the line, drawn in proportion to its number. */
+static int32_t draw_far(crp_seating *seating, int32_t n) {
+    double *sums = seating->line + n, total = 0;
+    for (int32_t i = 0; i < n; i++)
+        sums[i] = total += seating->line[i];
+    return (int32_t)crp_draw_categorical(seating->twister, sums, n);
 }
 
-/* Improves the sides of the first members, lets all n choose by them, and splits the table if the
- * odds for that beat the chance of drawing just those sides. */
-static crp_status try_sides(crp_chain *chain, int32_t table, int32_t pilot, int32_t n,
-                            crp_error *error) {
-    double proposed = 0;
-    for (int round = 1; round <= ROUNDS + 1; round++) {
-        if (!refill(chain, pilot))
-            return CRP_OK;
-        proposed = crp_split_allocate(chain, 0, pilot, false);
+crp_status crp_search_seed(crp_seating *seating, int32_t n, int32_t tables, crp_error *error) {
+    (void)error;
+    crp_component *seed = seating->division.whole;
+    for (int32_t *k = &seating->at.table; *k < tables; ++*k) {
+        CRP_TRY(crp_product_pause(&seating->product));
+        hold_only(seating, seed, *k ? draw_far(seating, n) : crp_seating_pick(seating, n));
+        for (int32_t first = 0; first < n; first += CRP_LANES)
+            attract(seating, seed, *k + 1, crp_seating_load(seating, first, n, CRP_UNSEEN),
+                    seating->line + first, seating->labels + first);
     }
-    proposed += crp_split_allocate(chain, pilot, n, false);
-    if (refill(chain, n) &&
-        crp_split_odds(chain, chain->parts[0], chain->parts[1], chain->n_occupied) > proposed)
-        return crp_split_commit(chain, table, n, error);
+    seating->at.table = 0;
     return CRP_OK;
 }
 
-static crp_status try_halves(crp_chain *chain, int32_t table, crp_error *error) {
-    /* A far larger table filled a pilot before the last rows arrived, and was tried then. */
-    int64_t size = chain->tables[table].cluster->size;
-    if (size < 2 || size > 16 * PILOT)
-        return CRP_OK;
-    int32_t n = crp_split_gather(chain, table, table), pilot = n < PILOT ? n : PILOT;
-    CRP_TRY(crp_kmeans(chain, pilot, 2, error));
-    return try_sides(chain, table, pilot, n, error);
+crp_status crp_search_nearest(crp_seating *seating, crp_error *error) {
+    (void)error;
+    for (int32_t *first = &seating->at.row; *first < seating->n_seated; *first += CRP_LANES) {
+        CRP_TRY(crp_product_pause(&seating->product));
+        int32_t n = crp_seating_load(seating, *first, seating->n_seated, CRP_UNSEEN);
+        for (int32_t k = 1; k < seating->end; k++)
+            attract(seating, crp_seating_table(seating, k), k, n, seating->line,
+                    seating->labels + *first);
+    }
+    seating->at.row = 0;
+    return CRP_OK;
 }
 
-/* A rare cluster inside a large table is too seldom the anchor of a random proposal. */
-static crp_status try_outlier(crp_chain *chain, int32_t table, crp_error *error) {
-    int32_t *members = chain->members, worst = 0;
-    int32_t n = crp_split_gather(chain, table, table), pilot = n < PILOT ? n : PILOT;
-    if (n < 2)
-        return CRP_OK;
-    double least = INFINITY;
-    for (int32_t first = 0; first < n && !crp_chain_stopped(chain); first += CRP_LANES) {
-        double scores[CRP_LANES];
-        crp_model_load(&chain->model, chain->data.rows, members + first, n - first);
-        crp_cluster_predict(&chain->model, chain->tables[table].cluster, CRP_NO_LABEL, scores);
-        for (int lane = 0; lane < CRP_LANES && first + lane < n; lane++)
-            if (scores[lane] < least) {
-                least = scores[lane];
-                worst = first + lane;
-            }
+crp_status crp_search_guess(crp_seating *seating, crp_error *error) {
+    (void)error;
+    return crp_seating_update(seating, true);
+}
+
+crp_status crp_search_admit(crp_seating *seating, int32_t n, crp_error *error) {
+    return crp_gibbs_extend(seating, n, error);
+}
+
+static double odds_apart(crp_seating *seating, int32_t table, int32_t other) {
+    return crp_split_odds(seating, crp_seating_table(seating, table),
+                          crp_seating_table(seating, other), seating->n_occupied - 1);
+}
+
+crp_status crp_search_merge(crp_seating *seating, crp_error *error) {
+    (void)error;
+    int32_t *table = &seating->at.table, *other = &seating->at.other;
+    double *odds = seating->line;
+    for (; *table < seating->end; ++*table, *other = 0) {
+        if (!crp_seating_table(seating, *table)->size)
+            continue;
+        for (; *other < seating->end; ++*other) {
+            CRP_TRY(crp_product_pause(&seating->product));
+            bool possible = *other != *table && crp_seating_table(seating, *other)->size;
+            odds[*other] = possible ? odds_apart(seating, *table, *other) : 0;
+        }
+        int32_t partner = 0;
+        for (int32_t k = 1; k < seating->end; k++)
+            partner = odds[k] < odds[partner] ? k : partner;
+        if (partner) {
+            odds_apart(seating, *table, partner);
+            crp_merge_commit(seating, *table, partner);
+        }
     }
-    int32_t row = members[worst];
-    members[worst] = members[0];
+    *table = 0;
+    crp_seating_compact(seating);
+    return CRP_OK;
+}
+
+/* Notes for each member how far it is from a random one, or else how badly its table predicts it.
+ */
+static crp_status survey(crp_seating *seating, bool halve, int32_t end) {
+    crp_division *division = &seating->division;
+    for (; division->next < end; division->next += CRP_LANES) {
+        CRP_TRY(crp_product_pause(&seating->product));
+        int32_t first = division->next;
+        double values[CRP_LANES];
+        crp_product_load(&seating->product, division->members + first, end - first, CRP_UNSEEN);
+        if (halve)
+            crp_component_distance(&seating->product, division->parts[0], values);
+        else
+            crp_component_predict(&seating->product, crp_seating_table(seating, division->table),
+                                  NULL, values);
+        for (int lane = 0; lane < CRP_LANES && first + lane < end; lane++)
+            seating->line[first + lane] = values[lane];
+    }
+    return CRP_OK;
+}
+
+/* Halves start from two rows far apart. A rare cluster inside a large table is too seldom the
+ * anchor of a random proposal, so the other kind of split starts from the worst row against all the
+ * rest.
+ */
+static crp_status start_parts(crp_seating *seating, bool halve, int32_t pilot) {
+    crp_division *division = &seating->division;
+    int32_t *members = division->members, far = 0;
+    if (halve && !division->next)
+        hold_only(seating, division->parts[0], members[crp_seating_pick(seating, pilot)]);
+    CRP_TRY(survey(seating, halve, halve ? pilot : division->n));
+    if (halve)
+        far = draw_far(seating, pilot);
+    for (int32_t i = 0; !halve && i < division->n; i++)
+        far = seating->line[i] < seating->line[far] ? i : far;
+    int32_t row = members[far];
+    members[far] = members[0];
     members[0] = row;
-    memset(chain->sides, 0, (size_t)pilot);
-    chain->sides[0] = 1;
-    return try_sides(chain, table, pilot, n, error);
+    hold_only(seating, division->parts[1], row);
+    memset(division->sides, 0, (size_t)pilot);
+    division->sides[0] = 1;
+    division->round = halve ? BY_DISTANCE : BY_MODEL - 1;
+    division->next = 0;
+    return CRP_OK;
 }
 
-crp_status crp_search_split(crp_chain *chain, crp_error *error) {
-    for (int32_t table = 1; table < chain->end && !crp_chain_stopped(chain); table++) {
-        CRP_TRY(try_halves(chain, table, error));
-        CRP_TRY(try_outlier(chain, table, error));
+/* Lets the members up to `end` choose by the parts, and rebuilds the parts from their choices. */
+static crp_status play_round(crp_seating *seating, bool halve, int32_t end) {
+    crp_division *division = &seating->division;
+    const crp_product *product = &seating->product;
+    for (int side = 0; side < 2 && !division->next; side++) {
+        crp_component_clear(product, division->next_parts[side]);
+        division->log_probability = 0;
     }
-    crp_chain_compact(chain);
+    while (division->next < end) {
+        int32_t first = division->next, n = end - first < CRP_LANES ? end - first : CRP_LANES;
+        CRP_TRY(crp_product_pause(product));
+        if (division->round >= BY_MODEL) {
+            crp_split_allocate(seating, end, false);
+        } else if (halve) {
+            double squares[2][CRP_LANES];
+            crp_product_load(product, division->members + first, n, CRP_UNSEEN);
+            for (int side = 0; side < 2; side++)
+                crp_component_distance(product, division->parts[side], squares[side]);
+            for (int lane = 0; lane < n; lane++)
+                division->sides[first + lane] = squares[1][lane] < squares[0][lane];
+        }
+        for (; division->next < first + n; division->next++)
+            crp_component_observe(product, division->next_parts[division->sides[division->next]],
+                                  division->members[division->next]);
+    }
+    division->next = 0;
+    for (int side = 0; side < 2; side++) {
+        crp_swap_tables(&division->parts[side], &division->next_parts[side]);
+        if (division->parts[side]->size)
+            crp_component_imitate(product, division->parts[side], division->parts[side]);
+    }
+    return CRP_OK;
+}
+
+/* Splits the table if the odds for that beat the chance of drawing just the sides that it found. */
+static crp_status try_split(crp_seating *seating, int32_t table, bool halve, crp_error *error) {
+    crp_division *division = &seating->division;
+    crp_component **parts = division->parts;
+    if (!division->n)
+        crp_split_gather(seating, table, table);
+    int32_t pilot = division->n < PILOT ? division->n : PILOT;
+    if (division->round == START)
+        CRP_TRY(start_parts(seating, halve, pilot));
+    for (; division->round < DONE; division->round++) {
+        CRP_TRY(play_round(seating, halve, division->round == FOR_ALL ? division->n : pilot));
+        if (!parts[0]->size || !parts[1]->size)
+            break;
+    }
+    if (division->round == DONE && crp_split_odds(seating, parts[0], parts[1],
+                                                  seating->n_occupied) > division->log_probability)
+        CRP_TRY(crp_split_commit(seating, error));
+    division->n = 0;
+    return CRP_OK;
+}
+
+crp_status crp_search_split(crp_seating *seating, int32_t largest, crp_error *error) {
+    int32_t *table = &seating->at.table, *attempt = &seating->at.other;
+    for (; *table < seating->end; ++*table, *attempt = 0)
+        for (; *attempt < 2; ++*attempt) {
+            int32_t size = crp_seating_table(seating, *table)->size;
+            bool halve = *attempt == 0;
+            if (size > 1 && (!halve || size <= largest))
+                CRP_TRY(try_split(seating, *table, halve, error));
+        }
+    *table = 0;
     return CRP_OK;
 }
