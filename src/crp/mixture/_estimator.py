@@ -2,52 +2,52 @@
 
 from __future__ import annotations
 
-import math
 import warnings
-from collections.abc import Callable
-from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from joblib import Parallel
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from crp import _checks, _core
-from crp.mixture import _background, _fitting, _saving
-from crp.mixture._background import Stop
-from crp.mixture._model import Floats, Indices
-from crp.mixture._posterior import Posterior
-from crp.mixture._sampling import AGREEMENT, Settings
+from crp import _chains, _checks, _core
+from crp.mixture import _columns, _fitting, _parameters, _preparing, _saving, _summary
+from crp.mixture._consensus import AGREEMENT
+from crp.mixture._types import Floats, Indices
 
-_Answer = TypeVar("_Answer")
+_Table = TypeVar("_Table")
 
-_MOST_ROWS = 10**9
-_MOST_COLUMNS = {"full": 1000, "diag": 10**6}
-_MOST_CHAINS = 1000
-_MOST_ITERATIONS = 10**8
 _MOST_COCLUSTERED = 50_000
-_LARGEST_VALUE = 1e150  # A covariance holds its square.
 
 
 class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc]
-    """A mixture of Gaussians that finds its own number of clusters.
+    """Finds the clusters in a table, and how many there are.
 
-    The rows are seated by a Chinese restaurant process, and each table's rows share a Gaussian.
-    Markov chains sample the seating by collapsed Gibbs and split-merge moves. The columns need no
-    scaling, and the prior's scale is learned from the data.
+    The rows are seated by a Chinese restaurant process. A table's numbers follow a Gaussian or
+    Student's t, and its categories have their own frequencies. Markov chains sample the seating,
+    and tables that lie shoulder to shoulder are reported as one cluster.
+
+    It takes arrays and data frames as they are: numbers on any scale, text, categories, booleans,
+    dates and missing cells. Columns of noise and row numbers are ignored.
 
     Parameters
     ----------
-    covariance_type : {"full", "diag"}
-        Whether a cluster's columns may be correlated. Use "diag" for hundreds of columns.
+    covariance_type : {"auto", "full", "diag"}, default "auto"
+        Whether a table's numbers may be correlated. "auto" is "diag" for columns that are too many
+        for the rows, or many and uncorrelated, and otherwise "full".
+    categorical_features : "auto", "from_dtype", None, or array-like, default "auto"
+        Which columns of numbers are categories: a boolean mask, positions or names. "auto" takes
+        those with few values, and "from_dtype" or None takes none. Text, and columns of a
+        categorical type, are always categories.
+    merge : bool, default True
+        Whether tables are grouped into clusters. If not, each table is a cluster.
     concentration : float, optional
         Fixes the concentration. By default it is learned, under an exponential prior with mean 1.
-    discount : float
-        The Pitman-Yor discount. A negative one needs a `concentration`, and allows at most
-        ``concentration / -discount`` clusters.
+    discount : float, default 0
+        The Pitman-Yor discount. A negative one needs a ``concentration``, and allows at most
+        ``concentration / -discount`` tables.
     n_chains : int, optional
         By default 4, or 2 for more than 50,000 rows.
     n_iter : int, optional
@@ -56,31 +56,49 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
     n_jobs : int, optional
         Chains to run at once: on threads, unless ``joblib.parallel_config`` names another
         backend. The result does not depend on it.
-    verbose : bool
+    verbose : bool, default False
         Show a progress bar.
     random_state : int, RandomState or Generator, optional
-        Seeds `fit` and `sample`.
+        Seeds `fit`, and `sample` unless that has its own. None follows ``np.random.seed``.
 
     Attributes
     ----------
-    n_clusters_ : int
-        The clusters that last from draw to draw.
     labels_ : ndarray of shape (n_samples,)
-        Each row's likeliest cluster. They count from 0, the largest first.
-    weights_ : ndarray of shape (n_clusters_,)
-    means_ : ndarray of shape (n_clusters_, n_features)
-    covariances_ : ndarray of shape (n_clusters_, n_features, n_features)
-        For "diag", of shape (n_clusters_, n_features).
+        Each row's likeliest cluster. They count from 0, the largest first; -1 is a stray row.
+    n_clusters_ : int
+        The likeliest number of clusters, strays aside.
     n_clusters_posterior_ : ndarray
-        The probability of each number of tables, indexed by that number.
+        The probability of each number of clusters, indexed by that number.
+    n_components_ : int
+        The number of tables in the draw that defines the clusters.
+    weights_ : ndarray of shape (n_clusters_,)
+        Each cluster's share of the rows that are no strays.
+    means_ : ndarray of shape (n_clusters_, n_numeric)
+        The mean of each cluster's rows, over the ``numeric_features_``, in the data's units.
+    covariances_ : ndarray of shape (n_clusters_, n_numeric, n_numeric)
+        Their covariance. For "diag", of shape (n_clusters_, n_numeric).
+    covariance_type_ : {"full", "diag"}
+        The type that was used.
+    numeric_features_ : ndarray of shape (n_features_in_,)
+        True for the columns that hold numbers or booleans, and were not declared categories.
+    feature_types_ : ndarray of shape (n_features_in_,)
+        How each column was read: "numeric", "categorical", "datetime" or "ignored".
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        How much each column tells the clusters apart. They sum to 1, or are all 0.
+    outlier_scores_ : ndarray of shape (n_samples,)
+        How odd each row is given the others, in nats. Higher is odder.
     concentration_ : float
         Its posterior median, or its fixed value.
     r_hat_ : float
-        The split R-hat of the chains' seatings: near 1 when they agree.
+        The split R-hat of the chains' clusters: near 1 when they agree.
     converged_ : bool
-        Whether `r_hat_` is at most 1.1. If not, `fit` gives a ``ConvergenceWarning``.
+        Whether ``r_hat_`` is at most 1.1. If not, `fit` gives a ``ConvergenceWarning``.
     n_iter_ : int
         Iterations of each chain after its warm-up.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they all are strings.
 
     Examples
     --------
@@ -90,12 +108,12 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
     3
     """
 
-    __module__ = "crp.mixture"
-
     def __init__(
         self,
         *,
-        covariance_type: str = "full",
+        covariance_type: str = "auto",
+        categorical_features: ArrayLike | None = "auto",
+        merge: bool = True,
         concentration: float | None = None,
         discount: float = 0.0,
         n_chains: int | None = None,
@@ -105,6 +123,8 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         random_state: _core.Seed = None,
     ) -> None:
         self.covariance_type = covariance_type
+        self.categorical_features = categorical_features
+        self.merge = merge
         self.concentration = concentration
         self.discount = discount
         self.n_chains = n_chains
@@ -113,127 +133,234 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         self.verbose = verbose
         self.random_state = random_state
 
-    def _checked_type(self) -> str:
-        given = self.covariance_type
-        kind = given.lower().replace("diagonal", "diag") if isinstance(given, str) else None
-        if kind not in _MOST_COLUMNS:
-            raise ValueError(
-                f"covariance_type must be 'full' or 'diag', not {_checks.shown(given)}"
-            )
-        return kind
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
 
-    def _settings(self) -> Settings:
-        def count(name: str, least: int, most: int) -> int | None:
-            value = getattr(self, name)
-            return None if value is None else _checks.whole(name, value, least, most)
-
-        learn = self.concentration is None
-        if learn and _checks.real("discount", self.discount) < 0:
-            raise ValueError(
-                f"a negative discount ({self.discount}) needs a fixed concentration: "
-                "the most clusters to allow, times -discount"
-            )
-        process = _core.process(1 if learn else self.concentration, self.discount)
-        return Settings(
-            process.concentration,
-            process.discount,
-            learn,
-            count("n_chains", 1, _MOST_CHAINS),
-            count("n_iter", 1, _MOST_ITERATIONS),
-            bool(self.verbose),
-        )
-
-    def _parallel(self) -> Parallel:
-        """Made in the caller's thread, the only one that sees its ``joblib.parallel_config``."""
-        jobs = self.n_jobs
-        if jobs is not None:
-            jobs = _checks.whole("n_jobs", jobs, -(10**6), 10**6)
-        # C releases the interpreter lock, so threads run side by side on one copy of the rows.
-        return Parallel(jobs, prefer="threads")
-
-    def _generator(self) -> np.random.Generator:
-        try:
-            return _core.generator(self.random_state)
-        except (TypeError, ValueError) as error:
-            raise type(error)(str(error).replace("rng", "random_state", 1)) from None
-
-    def _ask(self, question: Callable[[Posterior, Floats, Stop], _Answer], X: ArrayLike) -> _Answer:
+    def _read(self, X: object) -> tuple[Any, Floats]:
         check_is_fitted(self)
-        rows, posterior = _validated(self, X, reset=False), self._posterior
-        values = sum(rows.shape) * posterior.consensus.statistics.size
-        return _background.run(partial(question, posterior, rows), values)
+        table = _columns.accept(X)
+        _note_columns(self, table, reset=False)
+        return table, _columns.read(table, self._layout)
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Sample the posterior for the rows of `X`, and sum it up. `y` is ignored."""
-        kind, settings, rng = self._checked_type(), self._settings(), self._generator()
-        _check_size(getattr(X, "shape", ()), kind)
-        # The names of the columns are noted on a stand-in, so that a failed fit changes nothing.
-        noted = DirichletProcessMixture()
-        rows = _validated(noted, X, reset=True)
-        _check_size(rows.shape, kind)
-        largest = _core.aside(rows.size, lambda: max(rows.max(), -rows.min()))
-        if not largest <= _LARGEST_VALUE:
-            raise ValueError(f"X must hold values of at most {_LARGEST_VALUE}, not {largest}")
+    def fit(self, X: object, y: object = None) -> Self:
+        """Find the clusters among the rows of a table.
 
-        work = partial(_fitting.fit, rows, kind == "full", settings, self._parallel(), rng)
-        fit = _background.run(work)
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            NaN, None, NaT and masked cells are missing.
+        y : ignored
+
+        Returns
+        -------
+        DirichletProcessMixture
+            The estimator itself.
+
+        Raises
+        ------
+        ValueError, TypeError
+            If a parameter is out of range, or ``X`` is empty, sparse, past the limits, infinite
+            somewhere, or has no column that can be used. The estimator is then as it was.
+
+        Warns
+        -----
+        ConvergenceWarning
+            If the chains disagree about the clusters.
+        """
+        kind, settings = _parameters.covariance_type(self), _parameters.settings(self)
+        rng = _chains.generator(self.random_state)
+        _parameters.check_size(getattr(X, "shape", ()), kind)
+        table = _columns.accept(X)
+        _parameters.check_size(table.shape, kind)
+        # The results go on a stand-in first, so that a failed fit changes nothing.
+        new = DirichletProcessMixture()
+        _note_columns(new, table, reset=True)
+        declared = _parameters.declared(self.categorical_features, table)
+        named = np.zeros(table.shape[1], bool) if declared is None else declared
+        layout, values = _columns.learn(table, named)
+        _parameters.check_values(values)
+
+        with _chains.running(self.n_jobs, self.verbose) as runner:
+            prepared = _preparing.prepare(values, layout, declared, kind, rng)
+            fit = _fitting.fit(values, prepared, settings, runner, rng)
+        new._layout, new._posterior = layout, fit.posterior
+        new.labels_, new.outlier_scores_ = fit.labels, fit.outlier_scores
+        new.n_clusters_, new.n_components_ = fit.posterior.n_clusters, fit.n_tables
+        new.n_clusters_posterior_ = fit.n_clusters_posterior
+        sizes = np.bincount(fit.labels + 1, minlength=new.n_clusters_ + 1)[1:]
+        new.weights_ = sizes / max(sizes.sum(), 1)
+        new.numeric_features_ = layout.have("number") & ~named
+        # Columns of noise may be far too many for a matrix, although the sampler's were few.
+        full = prepared.full and (
+            kind == "full" or new.numeric_features_.sum() <= _parameters.MOST_COLUMNS["full"]
+        )
+        new.covariance_type_ = "full" if full else "diag"
+        new.means_, new.covariances_ = _summary.moments(
+            values, fit.labels, new.n_clusters_, new.numeric_features_, full
+        )
+        new.feature_types_ = np.select(
+            [prepared.ignored, prepared.categorical, layout.have("time")],
+            ["ignored", "categorical", "datetime"],
+            "numeric",
+        ).astype(object)
+        new.concentration_, new.n_iter_, new.r_hat_ = fit.concentration, fit.n_iter, fit.r_hat
+        new.converged_ = fit.r_hat <= AGREEMENT
+
         self.__dict__.pop("feature_names_in_", None)
-        self.__dict__.update(item for item in vars(noted).items() if item[0].endswith("_"))
-        self._posterior = fit.posterior
-        self.labels_ = fit.labels
-        self.n_clusters_ = len(fit.means)
-        self.weights_ = fit.posterior.consensus.weights.copy()
-        self.means_ = fit.means
-        self.covariances_ = fit.covariances
-        self.n_clusters_posterior_ = fit.n_clusters_posterior
-        self.concentration_ = fit.concentration
-        self.n_iter_ = fit.n_iter
-        self.r_hat_ = fit.r_hat
-        self.converged_ = fit.r_hat <= AGREEMENT
+        self.__dict__.update(item for item in vars(new).items() if item[0] not in new.get_params())
         if not self.converged_:
             warnings.warn(
                 f"the chains still disagree after {fit.n_iter} iterations (R-hat {fit.r_hat:.2f}, "
                 f"above {AGREEMENT}), so another seed may find other clusters: raise n_iter, or "
-                "try fewer or less skewed columns",
+                "choose the columns that matter",
                 ConvergenceWarning,
                 stacklevel=2,
             )
         return self
 
-    def predict(self, X: ArrayLike) -> Indices:
-        """Each row's likeliest cluster."""
-        return self._ask(Posterior.labels, X)
+    def predict(self, X: object) -> Indices:
+        """Each row's likeliest cluster, or -1 for a row that fits none.
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        """Each row's probability of being in each cluster, given that it is in one of them."""
-        return self._ask(Posterior.probabilities, X)
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features_in_)
+            It may have gaps, and categories that `fit` did not see, which count as gaps.
 
-    def score_samples(self, X: ArrayLike) -> Floats:
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+
+        Raises
+        ------
+        ValueError
+            If the columns are not those that were fitted, or hold infinity.
+        """
+        values = self._read(X)[1]
+        return self._posterior.labels(values)
+
+    def predict_proba(self, X: object) -> Floats:
+        """Each row's probability of being in each cluster, given that it is in one of them.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features_in_)
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_clusters_)
+            Each line sums to 1.
+
+        Raises
+        ------
+        ValueError
+            As for `predict`.
+        """
+        values = self._read(X)[1]
+        return self._posterior.probabilities(values)
+
+    def score_samples(self, X: object) -> Floats:
         """Each row's log posterior predictive density, in the data's own units.
 
-        It is an average over draws, and allows for a cluster not yet seen.
-        """
-        return self._ask(Posterior.log_density, X)
+        It integrates to 1 over the numbers and sums to 1 over the categories, with gaps left out.
+        It is an average over draws, and allows for a table not yet seen.
 
-    def score(self, X: ArrayLike, y: object = None) -> float:
-        """The mean of `score_samples`. `y` is ignored."""
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features_in_)
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+
+        Raises
+        ------
+        ValueError
+            As for `predict`.
+        """
+        values = self._read(X)[1]
+        return self._posterior.log_density(values)
+
+    def score(self, X: object, y: object = None) -> float:
+        """The mean of `score_samples`.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features_in_)
+            As for `predict`.
+        y : ignored
+
+        Returns
+        -------
+        float
+
+        Raises
+        ------
+        ValueError
+            As for `predict`.
+        """
         return float(self.score_samples(X).mean())
 
-    def sample(self, n_samples: int = 1) -> tuple[Floats, Indices]:
-        """New rows from the Gaussians that the attributes describe, and their labels."""
+    def impute(self, X: _Table) -> _Table:
+        """A copy of a table with its gaps filled, by averaging over the posterior.
+
+        A number gets its expected value given the rest of its row, within the fitted range, and
+        whole if the column was. A category gets its likeliest level. A column that could not be
+        used keeps its gaps.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features_in_)
+            The fitted rows, or others.
+
+        Returns
+        -------
+        ndarray or data frame
+            A frame keeps its library, index, types and categories. Observed cells are untouched.
+
+        Raises
+        ------
+        ValueError
+            As for `predict`.
+        """
+        table, values = self._read(X)
+        filled = self._posterior.fill(values)
+        patched: _Table = _columns.patch(
+            table, self._layout, filled, np.isnan(values) & ~np.isnan(filled)
+        )
+        return patched
+
+    def sample(self, n_samples: int = 1, random_state: _core.Seed = None) -> tuple[Any, Indices]:
+        """New rows from the clusters, which could have been in the data.
+
+        They follow the fitted density, kept within each column's range, and whole where it was.
+
+        Parameters
+        ----------
+        n_samples : int, default 1
+        random_state : int, RandomState or Generator, optional
+            By default the estimator's own.
+
+        Returns
+        -------
+        X : ndarray or data frame of shape (n_samples, n_features_in_)
+            Of the type that was fitted. A column that could not be used is missing throughout.
+        labels : ndarray of shape (n_samples,)
+            The cluster that each row came from.
+
+        Raises
+        ------
+        ValueError, TypeError
+            If ``n_samples`` is no whole number from 0, or ``random_state`` no seed.
+        """
         check_is_fitted(self)
-        d = self.n_features_in_
-        n = _checks.whole("n_samples", n_samples, most=_checks.MOST_VALUES // d)
-        rng, rows, labels = self._generator(), np.empty((n, d)), np.empty(n, np.intp)
-        roots = [_root(covariance) for covariance in self.covariances_]
-        for block in _core.chunks(n, 2**18 // d + 1):
-            labels[block] = rng.choice(self.n_clusters_, block.stop - block.start, p=self.weights_)
-            for k, root in enumerate(roots):
-                members = np.flatnonzero(labels[block] == k)
-                normal = rng.standard_normal((len(members), d))
-                spread = normal @ root.T if root.ndim == 2 else normal * root
-                rows[block][members] = self.means_[k] + spread
-        return rows, labels
+        n = _checks.whole("n_samples", n_samples, most=_checks.MOST_VALUES // self.n_features_in_)
+        rng = _chains.generator(self.random_state if random_state is None else random_state)
+        values, labels = self._posterior.sample(n, rng)
+        return _columns.build(values, self._layout), labels
 
     def coclustering(self, rows: ArrayLike | None = None) -> Floats:
         """The probability that each pair of fitted rows shares a cluster.
@@ -242,6 +369,15 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         ----------
         rows : array-like, optional
             Positions in the fitted data, or a boolean mask of it. By default, every row.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_rows)
+
+        Raises
+        ------
+        ValueError
+            If a position is out of range, or there are more than 50,000.
         """
         check_is_fitted(self)
         n = self._posterior.seatings.shape[1]
@@ -264,28 +400,7 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         self.__dict__.update(_saving.unpack(state))
 
 
-def _validated(mixture: DirichletProcessMixture, X: ArrayLike, reset: bool) -> Floats:
-    check = partial(validate_data, mixture, X, dtype=np.float64, reset=reset)
-    return np.asarray(_core.aside(math.prod(getattr(X, "shape", ())), check))
-
-
-def _check_size(shape: tuple[int, ...], kind: str) -> None:
-    if len(shape) != 2:
-        return
-    if shape[0] > _MOST_ROWS:
-        raise ValueError(f"X must have at most {_MOST_ROWS:,} rows, not {shape[0]:,}")
-    if shape[1] > _MOST_COLUMNS[kind]:
-        advice = "use covariance_type='diag', or reduce" if kind == "full" else "reduce"
-        raise ValueError(
-            f"X must have at most {_MOST_COLUMNS[kind]:,} columns for covariance_type={kind!r}, "
-            f"not {shape[1]:,}: {advice} them first"
-        )
-
-
-def _root(covariance: Floats) -> Floats:
-    """A square root of a covariance or its diagonal, which may be all but singular."""
-    if covariance.ndim == 1:
-        return np.sqrt(covariance)
-    spreads = np.sqrt(covariance.diagonal()) + np.finfo(float).tiny
-    correlations = covariance / spreads / spreads[:, None]
-    return spreads[:, None] * np.linalg.cholesky(correlations + 1e-12 * np.eye(len(spreads)))
+def _note_columns(mixture: DirichletProcessMixture, table: Any, reset: bool) -> None:
+    """Record the number and the names of the columns, or check them, as scikit-learn does."""
+    native = table if isinstance(table, np.ndarray) else table.to_native()
+    validate_data(mixture, native, reset=reset, skip_check_array=True)

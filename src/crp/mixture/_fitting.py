@@ -1,113 +1,170 @@
-"""A fit from end to end: frame the rows, run the chains, and sum up their draws."""
+"""A fit after its columns are read: prepare them, sample the seating, group tables into clusters,
+and sum up. Each stage has its own file, and none reaches back."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-from joblib import Parallel
-from scipy import sparse
 
-from crp import _core
-from crp.mixture import _sampling, _summary
-from crp.mixture._background import Stop, blocks
-from crp.mixture._frame import Frame, framed
-from crp.mixture._model import Clusters, Floats, Indices, Labels, Prior
-from crp.mixture._posterior import Posterior
-from crp.mixture._summary import Draw
+from crp._chains import Monitor, Runner
+from crp.mixture import _consensus, _merging, _sampling, _summary
+from crp.mixture._chain import Chain
+from crp.mixture._merging import Grouping
+from crp.mixture._posterior import Posterior, Tables
+from crp.mixture._preparing import Part, Prepared
+from crp.mixture._sampling import Draw, Sampler
+from crp.mixture._types import Floats, Indices, Labels
 
-#: The density averages so many draws at most. More would slow it and gain next to nothing.
-_DENSITY_DRAWS = 32
+#: Data with more rows than this gets 2 chains, and other data 4.
+MANY_ROWS = 50_000
+
+#: About so many draws are kept, or fewer where they would take more than so many bytes. Of those,
+#: so many make the density; more would slow it and gain next to nothing.
+DRAWS, DRAW_BYTES, SCORING_DRAWS = 48, 2**26, 8
+
+#: Left to itself, a fit doubles its run up to so many times while the chains disagree.
+DOUBLINGS = 2
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The estimator's parameters, checked. None leaves a number to the size of the data."""
+
+    concentration: float  #: where it starts, if it is learned
+    discount: float
+    learn_concentration: bool
+    merge: bool
+    n_chains: int | None
+    n_iter: int | None
+
+
+@dataclass(frozen=True)
+class _Run:
+    draws: list[Draw]  #: chain after chain
+    groupings: list[Grouping]
+    central: int
+    r_hat: float
+    n_iter: int
 
 
 @dataclass(frozen=True)
 class Fit:
     posterior: Posterior
     labels: Indices
-    means: Floats
-    covariances: Floats
+    outlier_scores: Floats
     n_clusters_posterior: Floats
+    n_tables: int
     concentration: float
     r_hat: float
     n_iter: int
 
 
-def _seatings(draws: list[Draw], order: Labels, stop: Stop) -> Labels:
-    """The draws' labels, with the rows back in their own order."""
-    seatings = np.empty((len(draws), len(order)), np.result_type(*{d.labels.dtype for d in draws}))
-    for seating, draw in zip(seatings, draws, strict=True):
-        for block in blocks(len(order), 1, stop):
-            seating[order[block]] = draw.labels[block]
-    return seatings
+def _run(prepared: Prepared, settings: Settings, runner: Runner, rng: np.random.Generator) -> _Run:
+    """Run the chains until they agree on the clusters, or their time is up."""
+    part = prepared.telling
+    sampler = Sampler(part.families, settings.learn_concentration, prepared.points)
+    n_rows, merge = sampler.n_rows, settings.merge and prepared.points is None
+    n_chains = settings.n_chains or (2 if n_rows > MANY_ROWS else 4)
+    starts = [
+        _sampling.start(settings.concentration, settings.discount, rng) for _ in range(n_chains)
+    ]
+    positions = runner.run(sampler.warm_up, starts, len(sampler.stages()))
+
+    iterations, n_iter = settings.n_iter or sampler.affordable(n_rows), 0
+    n_scoring = 1 if n_rows > MANY_ROWS else -(-SCORING_DRAWS // n_chains)
+    for doubling in range(DOUBLINGS + 1):
+        tables = max(int(np.max(position.labels)) for position in positions)
+        each = n_rows + 8 * tables * sum(family.cost for family in part.families)
+        n_draws = min(iterations, max(min(DRAWS, DRAW_BYTES // each) // n_chains, 4))
+        walk = partial(sampler.walk, iterations, n_draws, min(n_scoring, n_draws))
+        legs = runner.run(walk, positions, iterations)
+        positions, draws = [end for end, _ in legs], [draw for _, kept in legs for draw in kept]
+        n_iter += iterations
+
+        others = [draw for draw in draws if draw.losses is not None][:SCORING_DRAWS]
+        groupings = [
+            _merging.group(part, draw, [o for o in others if o is not draw], merge)
+            for draw in draws
+        ]
+        distances = _consensus.distances(groupings)
+        r_hat = _consensus.r_hat(distances, n_chains)
+        if r_hat <= _consensus.AGREEMENT or settings.n_iter or doubling == DOUBLINGS:
+            break
+        iterations *= 2
+    return _Run(draws, groupings, _consensus.central(groupings, distances), r_hat, n_iter)
 
 
-def _shuffled(n: int, rng: np.random.Generator, stop: Stop) -> Labels:
-    """A permutation. NumPy's own cannot be interrupted."""
-    order = np.arange(n, dtype=np.int32)
-    _core.lib.crp_shuffle(_core.target(order), n, _core.twister(rng), stop.flag)
-    return order
+def _background(part: Part, monitor: Monitor, rng: np.random.Generator) -> Tables:
+    """One table for the columns that have no say."""
+    summaries = []
+    if part.families:
+        chain = Chain(part.families, _sampling.start(1, 0, rng), monitor)
+        chain.seat(np.ones(len(chain.labels), np.int32))
+        chain.guess()
+        chain.run(8, sweep=False)
+        summaries = chain.summaries()
+    return Tables(np.ones(1), summaries, np.ones((1, 1)))
 
 
-def _largest_first(clusters: Clusters, labels: Indices) -> tuple[Clusters, Indices]:
-    """Renumber the clusters by size, without any that is no row's likeliest."""
-    sizes = np.bincount(labels, minlength=len(clusters.sizes))
-    ranking = np.argsort(-sizes, kind="stable")
-    kept = ranking[: np.count_nonzero(sizes)]
-    ranked = replace(
-        clusters,
-        weights=clusters.weights[kept] / clusters.weights[kept].sum(),
-        sizes=clusters.sizes[kept],
-        breadths=clusters.breadths[kept],
-        statistics=clusters.statistics[kept],
+def _tables(part: Part, run: _Run, index: int) -> Tables:
+    draw, reference = run.draws[index], (run.draws[run.central], run.groupings[run.central])
+    pairs = zip(part.groups, draw.summaries, strict=True)
+    summaries = [np.vstack([group.unseen(), lines]) for group, lines in pairs]
+    return Tables(draw.weights, summaries, _consensus.votes(draw, run.groupings[index], *reference))
+
+
+def _seatings(run: _Run, places: Indices) -> Labels:
+    dtype = np.min_scalar_type(max(grouping.groups.max() for grouping in run.groupings))
+    pairs = zip(run.draws, run.groupings, strict=True)
+    return np.array(
+        [grouping.groups.astype(dtype)[draw.labels[places]] for draw, grouping in pairs]
     )
-    return ranked, np.argsort(ranking)[labels]
 
 
-def _distortion(
-    X: Floats, order: Labels, rows: Floats, frame: Frame, labels: Indices, stop: Stop
-) -> Floats:
-    """How far each cluster's rows lie, on average, from where the sampler saw them.
+def _sizes(posterior: Posterior, labels: Indices) -> Indices:
+    return np.bincount(labels + 1, minlength=posterior.n_clusters + 1)[1:]
 
-    It saw them blurred, and the wildest nearer than they are.
-    """
-    sizes = np.bincount(labels)
-    total = np.zeros((len(sizes), X.shape[1]))
-    for block in blocks(len(X), X.shape[1], stop):
-        errors, n = X[order[block]] - frame.restore_means(rows[block]), len(order[block])
-        places = labels[order[block]], np.arange(n)
-        total += np.asarray(sparse.coo_array((np.ones(n), places), (len(sizes), n)) @ errors)
-    return total / sizes[:, None]
+
+def _largest_first(posterior: Posterior, labels: Indices) -> tuple[Posterior, Indices]:
+    ranking = np.argsort(-_sizes(posterior, labels), kind="stable")
+    draws, voters = (
+        [replace(tables, votes=tables.votes[ranking]) for tables in listed]
+        for listed in (posterior.draws, posterior.voters)
+    )
+    return replace(posterior, draws=draws, voters=voters), np.r_[np.argsort(ranking), -1][labels]
 
 
 def fit(
-    X: Floats,
-    full: bool,
-    settings: _sampling.Settings,
-    parallel: Parallel,
-    rng: np.random.Generator,
-    stop: Stop,
+    values: Floats, prepared: Prepared, settings: Settings, runner: Runner, rng: np.random.Generator
 ) -> Fit:
-    order = _shuffled(len(X), rng, stop)
-    frame, rows = framed(X, order, full, rng, stop)
-    run = _sampling.sample(rows, Prior.default(full, rows.shape[1]), settings, parallel, rng, stop)
-
-    thinned = run.draws[:: -(-len(run.draws) // _DENSITY_DRAWS)]
+    run, part = _run(prepared, settings, runner, rng), prepared.telling
+    scoring = [i for i, draw in enumerate(run.draws) if draw.losses is not None][:SCORING_DRAWS]
+    draws = [_tables(part, run, i) for i in scoring]
     posterior = Posterior(
-        frame,
-        _summary.consensus(run.draws, run.distances, stop),
-        [draw.clusters for draw in thinned],
-        _seatings(run.draws, order, stop),
+        part.groups,
+        draws,
+        draws,
+        prepared.background.groups,
+        _background(prepared.background, runner.monitor, rng),
+        prepared.relations,
+        _summary.bounds(values, part.groups),
+        _seatings(run, prepared.places),
     )
-    clusters, labels = _largest_first(posterior.consensus, posterior.labels(X, stop))
-
-    covariances = []
-    for covariance in clusters.covariances():
-        stop.check()
-        covariances.append(frame.restore_covariance(covariance))
+    labels, oddness = _summary.label(
+        posterior, values, [run.draws[i] for i in scoring], prepared.places
+    )
+    if not _sizes(posterior, labels).all():
+        # The other draws outvoted a cluster everywhere, so the draw that found it decides alone.
+        posterior = replace(posterior, voters=[_tables(part, run, run.central)])
+        labels = posterior.labels(values)
+    counts = [grouping.n_clusters for grouping in run.groupings]
     return Fit(
-        replace(posterior, consensus=clusters),
-        labels,
-        frame.restore_means(clusters.means) + _distortion(X, order, rows, frame, labels, stop),
-        np.array(covariances),
-        np.bincount(run.table_counts) / len(run.table_counts),
+        *_largest_first(posterior, labels),
+        oddness,
+        np.bincount(counts) / len(counts),
+        len(run.draws[run.central].sizes) - 1,
         float(np.median([draw.concentration for draw in run.draws])),
         run.r_hat,
         run.n_iter,

@@ -1,223 +1,165 @@
-"""The schedule of a fit: how chains start, how long they run, and when they have run enough."""
+"""Sampling the seating: how a chain starts, how long it runs, and which of its states are kept."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import methodcaller
-from typing import TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
-from tqdm.auto import tqdm
 
 from crp import _core
-from crp.mixture import _summary
-from crp.mixture._background import Stop
-from crp.mixture._chain import Chain
-from crp.mixture._model import Floats, Prior
-from crp.mixture._summary import Draw
+from crp._chains import Monitor
+from crp.mixture._chain import Chain, Position
+from crp.mixture._families import Family
+from crp.mixture._types import Floats, Indices, Labels, members_of
 
-_Result = TypeVar("_Result")
+#: A chain starts on so many rows, and takes in about so many times more at each stage.
+FIRST_STAGE, GROWTH = 2000, 7
 
-#: Chains count as agreeing when R-hat is at most this.
-AGREEMENT = 1.1
+#: Rounds of k-means for the first seating.
+KMEANS_ROUNDS = 3
 
-#: A chain starts on so many rows, and takes in so many times more at each stage.
-FIRST_STAGE, GROWTH = 2000, 6
+#: A far larger table than this was already tried in halves at an earlier stage.
+LARGEST_HALVED = 2**15
 
-#: Left to itself, a fit doubles its run up to so many times while the chains disagree.
-DOUBLINGS = 2
+#: By default a chain visits about so many rows, or fewer where scoring one at a table takes many
+#: times `LIGHT_ROW` operations. That is a few tenths of a second, and enough for the labels.
+ROW_VISITS, LIGHT_ROW = 1.5e5, 256
 
+#: Whatever the data, it makes this many iterations at least and at most. It makes the third number
+#: if that takes no more than the fourth number of visits, since a few thousand rows mix slowly.
+FEWEST_ITERATIONS, MOST_ITERATIONS, USUAL_ITERATIONS, MOST_VISITS = 4, 400, 24, 3e5
 
-@dataclass(frozen=True)
-class Settings:
-    """The estimator's parameters, checked. None leaves a number to the size of the data."""
-
-    concentration: float  #: where it starts, if it is learned
-    discount: float
-    learn_concentration: bool
-    n_chains: int | None
-    n_iter: int | None
-    verbose: bool
+#: Small data gets up to so many more split-merge proposals, as its iterations are cheap.
+SPARE_PROPOSALS = 10
 
 
 @dataclass(frozen=True)
-class _Position:
-    """A chain between two legs of its run, as plain data that can travel to another process."""
+class Draw:
+    """One state of a chain. Its arrays have a place for table 0, which stands for a new table."""
 
-    twister: tuple[list[int], int]
+    labels: Labels
+    sizes: Indices
+    weights: Floats  #: each table's chance of the next row
+    summaries: list[Floats]  #: for each family, a line for each table from 1
     concentration: float
-    labels: NDArray[np.int32] | None = None
-    shared: Floats | None = None
-    n_tables: int = 0
-    proposals: int = 0
-
-
-class _Progress:
-    """Counts on a progress bar. A copy in another process has none, and counts nothing."""
-
-    def __init__(self, update: Callable[[int], object] = bool) -> None:
-        self.update = update
-
-    def __reduce__(self) -> tuple[type[_Progress], tuple[()]]:
-        return _Progress, ()
+    #: For each row, what its table's log weight and density lose when the row is left out.
+    losses: NDArray[np.float32] | None
 
 
 @dataclass(frozen=True)
-class Run:
-    draws: list[Draw]  #: chain after chain
-    table_counts: NDArray[np.int32]  #: after every iteration, kept as a draw or not
-    distances: Floats
-    r_hat: float
-    n_iter: int
+class Sampler:
+    """The legs of a chain's run. Each starts from a position, wherever it runs."""
 
+    families: Sequence[Family]
+    learn_concentration: bool
+    fixed: Indices | None = None  #: a seating to keep, by labels from 0
 
-def _affordable(n_rows: int, prior: Prior) -> int:
-    """A number of iterations that takes about the same time whatever the data, within reason."""
-    cost = (n_rows + 4 * prior.columns * prior.full) * (1 + prior.n_statistics / 256)
-    return int(np.clip(4e5 / cost, np.clip(8e5 / n_rows, 4, 20), 800))
+    @property
+    def n_rows(self) -> int:
+        return len(self.families[0].rows)
 
+    def affordable(self, n_rows: int) -> int:
+        """A number of iterations that takes about the same time whatever the data."""
+        # Factoring a table's covariance costs as much as scoring a few rows for each column.
+        rows = n_rows + 4 * max(family.width for family in self.families)
+        cost = rows * (1 + sum(family.cost for family in self.families) / LIGHT_ROW)
+        least = np.clip(MOST_VISITS / n_rows, FEWEST_ITERATIONS, USUAL_ITERATIONS)
+        return int(np.clip(ROW_VISITS / cost, least, MOST_ITERATIONS))
 
-def _stages(n_rows: int) -> list[int]:
-    """Numbers of rows that grow by equal factors, up to all."""
-    steps = max(math.ceil(math.log(n_rows / FIRST_STAGE, GROWTH) - 0.2), 0)
-    return [round(n) for n in np.geomspace(n_rows, FIRST_STAGE, steps + 1)[::-1]]
+    def stages(self) -> list[int]:
+        """Numbers of rows that grow by equal factors, up to all."""
+        steps = max(math.ceil(math.log(self.n_rows / FIRST_STAGE, GROWTH) - 0.2), 0)
+        return [round(n) for n in np.geomspace(self.n_rows, FIRST_STAGE, steps + 1)[::-1]]
 
+    def proposals(self, n_tables: int, n_rows: int) -> int:
+        """Two anchors share a table once in K times, and then cost a Kth of a sweep."""
+        return 1 + min(FIRST_STAGE // n_rows, SPARE_PROPOSALS) + min(n_tables**2, n_rows) // 8
 
-class _Walker:
-    """A chain on one leg of its schedule. Every leg starts from a position, wherever it runs."""
-
-    def __init__(
-        self, rows: Floats, start: _Position, prior: Prior, settings: Settings, stop: Stop
-    ) -> None:
-        process = _core.process(start.concentration, settings.discount)
-        self.twister = _core.load_twister(start.twister)
-        self.chain = Chain(rows, prior, process, self.twister, stop)
-        self.learn_concentration = settings.learn_concentration
-        self.proposals = start.proposals
-        if start.labels is not None and start.shared is not None:
-            self.chain.seat(start.labels)
-            self.chain.share(start.shared)
-
-    def position(self) -> _Position:
-        chain, twister = self.chain, _core.save_twister(self.twister)
-        shared = chain.clusters().shared
-        return _Position(
-            twister, chain.concentration, chain.labels, shared, chain.n_tables, self.proposals
+    def _iterate(self, chain: Chain, iterations: int, proposals: int) -> None:
+        moving = self.fixed is None
+        chain.run(
+            iterations,
+            proposals=proposals * moving,
+            sweep=moving,
+            learn_concentration=self.learn_concentration,
         )
 
-    def iterate(self, iterations: int) -> NDArray[np.int32]:
-        return self.chain.run(
-            iterations, proposals=self.proposals, learn_concentration=self.learn_concentration
-        )
+    def _settle(self, chain: Chain, iterations: int) -> None:
+        for _ in range(iterations):
+            self._iterate(chain, 1, self.proposals(chain.n_tables, chain.n_seated))
 
-    def _start(self, n_rows: int) -> None:
+    def _start(self, chain: Chain, n_rows: int) -> None:
         """Begin with too many tables and merge them: a merge is far easier to find than a split."""
-        chain = self.chain
-        tables = min(math.isqrt(n_rows), 2 + 4 * n_rows // chain.prior.width, chain.most_tables)
-        chain.scatter(n_rows, int(tables))
-        chain.share(chain.clusters().guess_shared())
-        chain.run(3, sweep=False)
+        width = max(family.width for family in self.families)
+        # In a few columns, ten rows are enough to tell a group from its neighbours.
+        wanted = max(math.isqrt(n_rows), n_rows // (width + 1) ** 2 if width <= 3 else 0)
+        most = min(max(n_rows // 8, math.isqrt(n_rows)), 2 + 4 * n_rows // width)
+        chain.scatter(
+            n_rows,
+            int(min(wanted * 2 if width <= 3 else wanted, most, chain.process.most_tables)),
+            KMEANS_ROUNDS,
+        )
+        chain.run(2, sweep=False, learn_shared=False)
         before = math.inf
         while chain.n_tables < before:
             before = chain.n_tables
-            self.iterate(2)
+            chain.run(2, learn_shared=False)
             chain.merge()
-            chain.run(3, sweep=False)
-        # A wild row that leaves a table takes most digits of its scatter along, so count afresh.
-        chain.seat(chain.labels[:n_rows])
+            chain.guess()
+        chain.run(2, sweep=False)
 
-    def _settle(self, n_rows: int, iterations: int) -> None:
-        # Two anchors share a table once in K times, and then cost a Kth of a sweep. The number of
-        # proposals stays put once the draws begin, as one that followed the state would bias them.
-        for _ in range(iterations):
-            self.proposals = 3 + min(self.chain.n_tables**2, n_rows) // 8
-            self.iterate(1)
-
-    def warm_up(self, progress: _Progress) -> None:
-        chain = self.chain
-        for stage, n_rows in enumerate(_stages(len(chain.labels))):
+    def warm_up(self, start: Position, monitor: Monitor) -> Position:
+        """Look for a good start, first on a few rows. This climbs, so none of it is kept."""
+        chain = Chain(self.families, start, monitor)
+        for stage, n_rows in enumerate(self.stages()):
+            if self.fixed is not None:
+                chain.seat(self.fixed + 1)
+                chain.guess()
+                break
             if stage:
                 chain.admit(n_rows)
             else:
-                self._start(n_rows)
-            chain.run(3, sweep=False)
-            chain.split()
-            before = chain.labels[: min(n_rows, FIRST_STAGE)].copy()
-            self._settle(n_rows, 1)
-            # Where clusters overlap, many rows move, yet the clusters shed the errors of the last
-            # stage only slowly.
-            moved = np.mean(before != chain.labels[: len(before)]) if stage else 0
-            effort = 1 + min(50 * moved, 8)
-            self._settle(n_rows, int(effort * _affordable(n_rows, chain.prior) / 3) - 1)
-            progress.update(1)
+                self._start(chain, n_rows)
+            chain.split(LARGEST_HALVED)
+            self._settle(chain, self.affordable(n_rows) // (4 if stage else 2))
+            monitor.advance(1)
+        return chain.position()
 
     def walk(
-        self, iterations: int, n_draws: int, progress: _Progress
-    ) -> tuple[list[Draw], NDArray[np.int32]]:
-        chain, draws, counts = self.chain, [], []
-        for step in np.diff(np.arange(n_draws + 1) * iterations // n_draws).tolist():
-            counts.append(self.iterate(step))
-            labels = chain.labels.astype(np.min_scalar_type(chain.n_tables))
-            draws.append(Draw(labels, chain.clusters(), chain.concentration))
-            progress.update(step)
-        return draws, np.concatenate(counts)
+        self, iterations: int, n_draws: int, n_scoring: int, start: Position, monitor: Monitor
+    ) -> tuple[Position, list[Draw]]:
+        """Keep `n_draws` evenly spaced states, of which `n_scoring` have their losses."""
+        chain, draws = Chain(self.families, start, monitor), []
+        # The number of proposals stays put, as one that followed the state would bias the draws.
+        proposals = self.proposals(chain.n_tables, self.n_rows)
+        for i, step in enumerate(np.diff(np.arange(n_draws + 1) * iterations // n_draws).tolist()):
+            self._iterate(chain, step, proposals)
+            draws.append(draw(chain, (i + 1) * n_scoring // n_draws > i * n_scoring // n_draws))
+            monitor.advance(step)
+        return chain.position(), draws
 
 
-def _leg(
-    rows: Floats,
-    start: _Position,
-    context: tuple[Prior, Settings, Stop],
-    work: Callable[[_Walker], _Result],
-) -> tuple[_Position, _Result]:
-    walker = _Walker(rows, start, *context)
-    result = work(walker)
-    return walker.position(), result
+def draw(chain: Chain, scoring: bool) -> Draw:
+    process, k = chain.process, chain.n_tables
+    labels = chain.labels.astype(np.min_scalar_type(k))
+    sizes = np.bincount(labels)
+    weights = sizes - process.discount
+    weights[0] = max(process.concentration + process.discount * k, 0)
+    losses = None
+    if scoring:
+        losses = np.full(len(labels), np.inf, np.float32)
+        for table, rows in enumerate(members_of(labels)):
+            if len(rows) > 1:
+                own = rows.astype(np.int32)
+                loss = chain.predict(table, own, held=False) - chain.predict(table, own, held=True)
+                losses[rows] = loss - math.log1p(-1 / weights[table])
+    weights /= weights.sum()
+    return Draw(labels, sizes, weights, chain.summaries(), process.concentration, losses)
 
 
-def sample(
-    rows: Floats,
-    prior: Prior,
-    settings: Settings,
-    parallel: Parallel,
-    rng: np.random.Generator,
-    stop: Stop,
-) -> Run:
-    """Run the chains. Each has its own stream, so it makes no difference where they run."""
-    n_rows = len(rows)
-    n_chains = settings.n_chains or (4 if n_rows <= 50_000 else 2)
-    iterations = settings.n_iter or _affordable(n_rows, prior)
-    positions = [
-        _Position(_core.save_twister(_core.twister(rng)), settings.concentration)
-        for _ in range(n_chains)
-    ]
-
-    def advance(work: Callable[[_Walker], _Result], steps: int) -> list[_Result]:
-        goal, context = bar.n + n_chains * steps, (prior, settings, stop)
-        legs = parallel(delayed(_leg)(rows, start, context, work) for start in positions)
-        bar.update(goal - bar.n)
-        positions[:] = [position for position, _ in legs]
-        return [result for _, result in legs]
-
-    stages = len(_stages(n_rows))
-    total = n_chains * (stages + iterations)
-    with tqdm(total=total, desc="Sampling", disable=not settings.verbose) as bar:
-        progress = _Progress(bar.update)
-        advance(methodcaller("warm_up", progress), stages)
-        n_iter = 0
-        for doubling in range(DOUBLINGS + 1):
-            each = n_rows + 8 * prior.n_statistics * max(p.n_tables + 1 for p in positions)
-            n_draws = min(iterations, max(min(128, 2**26 // each) // n_chains, 4))
-            walks = advance(methodcaller("walk", iterations, n_draws, progress), iterations)
-            n_iter += iterations
-            draws = [draw for kept, _ in walks for draw in kept]
-            distances = _summary.distances(draws, stop)
-            r_hat = _summary.r_hat(draws, distances, n_chains)
-            if r_hat <= AGREEMENT or settings.n_iter or doubling == DOUBLINGS:
-                break
-            iterations *= 2
-            bar.reset(n_chains * iterations)
-    return Run(draws, np.concatenate([counts for _, counts in walks]), distances, r_hat, n_iter)
+def start(concentration: float, discount: float, rng: np.random.Generator) -> Position:
+    """Each chain has its own stream, so it makes no difference where it runs."""
+    return Position(_core.save_twister(_core.twister(rng)), concentration, discount)

@@ -1,39 +1,70 @@
 """The pickled form of an estimator. It holds only plain values and arrays, so it outlives the
 private classes; and it is checked on the way in, because C trusts the shapes that it is given."""
 
-from dataclasses import asdict
+from __future__ import annotations
+
+import dataclasses
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from crp import _checks
-from crp.mixture._frame import Frame
-from crp.mixture._model import Clusters, Prior
-from crp.mixture._posterior import Posterior
+from crp.mixture import _migration
+from crp.mixture._categories import Variable
+from crp.mixture._columns import Layout, Reading
+from crp.mixture._groups import Categories, Group, Numbers
+from crp.mixture._numbers import Units
+from crp.mixture._posterior import Bounds, Posterior, Tables
+from crp.mixture._redundancy import Relations
 
-_FORMAT = 1
+_FORMAT = 2
+
+#: The names are part of the format, whatever becomes of the classes.
+_CLASSES: dict[str, Any] = {
+    "bounds": Bounds,
+    "categories": Categories,
+    "layout": Layout,
+    "numbers": Numbers,
+    "posterior": Posterior,
+    "reading": Reading,
+    "relations": Relations,
+    "tables": Tables,
+    "units": Units,
+    "variable": Variable,
+}
+_NAMES = {cls: name for name, cls in _CLASSES.items()}
+_PRIVATE = ("_layout", "_posterior")
 
 
-def _pack_clusters(clusters: Clusters) -> dict[str, Any]:
-    return {name: value for name, value in vars(clusters).items() if name != "prior"}
+def _plain(value: Any) -> Any:
+    if type(value) in _NAMES:
+        fields = {f.name: _plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
+        return {"is": _NAMES[type(value)], **fields}
+    if isinstance(value, sparse.csr_array):
+        cells = value.tocoo()
+        return {"is": "sparse", "values": cells.data, "places": cells.coords, "shape": cells.shape}
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list) else value
+
+
+def _revived(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_revived(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    fields = {key: _revived(item) for key, item in value.items()}
+    name = fields.pop("is", None)
+    if name == "sparse":
+        return sparse.coo_array((fields["values"], fields["places"]), fields["shape"]).tocsr()
+    return fields if name is None else _CLASSES[name](**fields)
 
 
 def pack(attributes: dict[str, Any]) -> dict[str, Any]:
-    public = dict(attributes)
-    posterior: Posterior | None = public.pop("_posterior", None)
-    state = {"format": _FORMAT, "attributes": public}
-    if posterior is not None:
-        loadings = posterior.frame.loadings.tocoo()
-        state["posterior"] = {
-            "frame": vars(posterior.frame) | {"loadings": (loadings.data, *loadings.coords)},
-            "prior": asdict(posterior.consensus.prior),
-            "consensus": _pack_clusters(posterior.consensus),
-            "draws": [_pack_clusters(draw) for draw in posterior.draws],
-            "seatings": posterior.seatings,
-        }
-    return state
+    public = {name: value for name, value in attributes.items() if name not in _PRIVATE}
+    private = {name[1:]: _plain(attributes[name]) for name in _PRIVATE if name in attributes}
+    return {"format": _FORMAT, "attributes": public, **private}
 
 
 def _require(holds: object, name: str) -> None:
@@ -41,66 +72,65 @@ def _require(holds: object, name: str) -> None:
         raise ValueError(f"its {name} cannot be right")
 
 
-def _array(
-    saved: dict[str, Any], name: str, shape: tuple[int, ...], least: float = -np.inf
-) -> NDArray[np.float64]:
-    array = _checks.reals(name, saved[name])
-    _require(array.shape == shape and np.isfinite(array).all() and (array >= least).all(), name)
-    return array
+def _check_array(name: str, array: Any, shape: tuple[int, ...], least: float = -np.inf) -> None:
+    _require(array.dtype == float and array.shape == shape, name)
+    _require(np.isfinite(array).all() and (array >= least).all(), name)
 
 
-def _unpack_clusters(saved: dict[str, Any], prior: Prior) -> Clusters:
-    sizes = _checks.wholes("sizes", saved["sizes"], most=2**31, ndim=1)
-    clusters = Clusters(
-        prior,
-        _array(saved, "shared", (prior.n_shared,)),
-        _array(saved, "weights", sizes.shape, least=0),
-        sizes,
-        _array(saved, "breadths", sizes.shape, least=1),
-        _array(saved, "statistics", (len(sizes), prior.n_statistics)),
-    )
-    _require(abs(clusters.weights.sum() - 1) < 1e-6, "weights")
-    _require((clusters.shared[:: prior.columns + 1 if prior.full else 1] > 0).all(), "shared")
-    return clusters
+def _check_units(columns: Any, units: Units, d: int) -> None:
+    _checks.wholes("columns", columns, most=d - 1, ndim=1)
+    _check_array("centre", units.centre, columns.shape)
+    _check_array("power", units.power, columns.shape, least=0)
+    for name in ("knee", "scale"):
+        _check_array(name, getattr(units, name), columns.shape, np.finfo(float).smallest_subnormal)
 
 
-def _unpack_frame(saved: dict[str, Any], d: int, k: int) -> Frame:
-    tiny = float(np.finfo(float).smallest_subnormal)
-    kept = _checks.wholes("kept", saved["kept"], most=d - 1, ndim=1)
-    values, *places = saved["loadings"]
-    _require(len(kept) == k and (np.diff(kept) > 0).all() and np.isfinite(values).all(), "columns")
-    return Frame(
-        _array(saved, "centre", (d,)),
-        _array(saved, "scale", (d,), least=tiny),
-        kept,
-        sparse.coo_array((values, tuple(places)), shape=(k, d)).tocsr(),
-        _array(saved, "blur", (k,), least=tiny),
-    )
+def _check_tables(tables: Tables, groups: list[Group], n_clusters: int) -> None:
+    k = len(tables.weights)
+    _check_array("weights", tables.weights, (k,), least=0)
+    _require(abs(tables.weights.sum() - 1) < 1e-6, "weights")
+    _check_array("votes", tables.votes, (n_clusters, k), least=0)
+    for group, summaries in zip(groups, tables.summaries, strict=True):
+        _check_array("summaries", summaries, (k, len(unseen := group.unseen())))
+        # Degrees, the roots' diagonals and probabilities are positive at any table.
+        _require(summaries.flags.c_contiguous and (summaries[:, unseen > 0] > 0).all(), "summaries")
 
 
-def _unpack_posterior(saved: dict[str, Any], public: dict[str, Any]) -> Posterior:
-    prior, d, seatings = Prior(**saved["prior"]), public["n_features_in_"], saved["seatings"]
-    _require(type(prior.columns) is int and 1 <= prior.columns <= d, "columns")
-    _require(0 < prior.mean_rows < np.inf and prior.width < prior.degrees < 1e15, "prior")
-    _require(seatings.shape[1:] == public["labels_"].shape, "seatings")
-    _require(len(seatings) and len(saved["draws"]), "draws")
-    consensus = _unpack_clusters(saved["consensus"], prior)
-    k = len(consensus.sizes)
-    _require(public["n_clusters_"] == k, "n_clusters_")
-    _checks.wholes("labels_", public["labels_"], most=k - 1, ndim=1)
-    _array(public, "weights_", (k,), least=0)
-    _array(public, "means_", (k, d))
-    _array(public, "covariances_", (k, d, d) if prior.full else (k, d))
-    draws = [_unpack_clusters(draw, prior) for draw in saved["draws"]]
-    return Posterior(_unpack_frame(saved["frame"], d, prior.columns), consensus, draws, seatings)
+def _check(attributes: dict[str, Any]) -> None:
+    posterior: Posterior = attributes["_posterior"]
+    d, k = attributes["n_features_in_"], attributes["n_clusters_"]
+    _require(attributes["_layout"].n_columns == d, "n_features_in_")
+    for group in posterior.groups + posterior.background_groups:
+        _checks.wholes("columns", group.columns, most=d - 1, ndim=1)
+        if isinstance(group, Numbers):
+            _require(len(group.columns) and group.width in (1, len(group.columns)), "width")
+            _check_units(group.columns, group.units, d)
+    relations = posterior.relations
+    _check_units(relations.columns, relations.units, d)
+    _check_units(relations.sources, relations.source_units, d)
+    shape = len(relations.sources), len(relations.columns)
+    _require(relations.coefficients.shape == shape, "relations")
+    _require(posterior.draws and posterior.voters, "draws")
+    for tables in posterior.draws + posterior.voters:
+        _check_tables(tables, posterior.groups, k)
+    _check_tables(posterior.background, posterior.background_groups, 1)
+    _require(all(bound.shape == (d,) for bound in vars(posterior.bounds).values()), "bounds")
+    labels = _checks.wholes("labels_", attributes["labels_"], -1, k - 1, ndim=1)
+    _require(len(posterior.seatings) and posterior.seatings.shape[1:] == labels.shape, "seatings")
+    _check_array("weights_", attributes["weights_"], (k,), least=0)
+    _require(attributes["means_"].shape == (k, attributes["numeric_features_"].sum()), "means_")
 
 
 def unpack(state: object) -> dict[str, Any]:
     saved = _checks.saved_format("mixture", state, _FORMAT)
     try:
         attributes = dict(saved["attributes"])
+        if saved["format"] == 1:
+            attributes = _migration.from_format_1(attributes, saved.get("posterior"))
+        elif "labels_" in attributes:
+            attributes |= {name: _revived(saved[name[1:]]) for name in _PRIVATE}
         if "labels_" in attributes:
-            attributes["_posterior"] = _unpack_posterior(saved["posterior"], attributes)
+            _check(attributes)
     except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
         raise ValueError(f"this saved mixture is inconsistent: {error}") from error
     return attributes

@@ -1,135 +1,126 @@
-"""What the draws have in common, and whether the chains agree."""
+"""Summing up the fitted rows: their labels, how odd each is, and each cluster's moments."""
+
+from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from crp.mixture._background import Stop, blocks
-from crp.mixture._model import Clusters, Floats, Indices, Labels
+from crp.mixture._groups import Group, Numbers
+from crp.mixture._merging import FEWEST_ROWS
+from crp.mixture._numbers import FARTHEST, quantile
+from crp.mixture._posterior import Bounds, Posterior, normalise
+from crp.mixture._sampling import Draw
+from crp.mixture._types import Flags, Floats, Indices, blocks, members_of
 
-#: Added to both sides of R-hat's ratio, so that chains which differ in a few rows still agree.
-SLIGHT = 0.05
-
-
-@dataclass(frozen=True)
-class Draw:
-    """One state of a chain."""
-
-    labels: Labels
-    clusters: Clusters
-    concentration: float
+#: A fence stands this share of a column's range beyond it. With under this many rows a range says
+#: little, and the share grows in proportion.
+FENCE, FENCE_ROWS = 0.5, 200
 
 
-def _entropies(codes: Labels) -> Floats:
-    """The entropy of the values in each line."""
-    n = codes.shape[1]
-    ordered = np.sort(codes, axis=1)
-    fresh = np.ones(codes.shape, bool)
-    np.not_equal(ordered[:, 1:], ordered[:, :-1], out=fresh[:, 1:])
-    starts = np.flatnonzero(fresh)
-    shares = np.diff(starts, append=codes.size) / n
-    return np.asarray(np.bincount(starts // n, -shares * np.log(shares)), float)
+def bounds(values: Floats, groups: Sequence[Group]) -> Bounds:
+    """The range of each column is taken without its few outermost rows, which may be the strays."""
+    n, d = values.shape
+    outer, whole = np.empty((0, d)), np.ones(d, bool)
+    few = min(FEWEST_ROWS, math.ceil(math.sqrt(n) / 2))
+    inner = np.array([[np.inf], [-np.inf]])
+    for block in blocks(n, d):
+        cells = values[block]
+        if whole.any():
+            whole &= ~(np.abs(cells - np.rint(cells)) > 0).any(axis=0)
+        beyond = ((cells < inner[0]) | (cells > inner[1])).any(axis=1)
+        ordered = np.sort(np.vstack([outer, cells[beyond]]), axis=0)
+        # Of each column, the few least and the few greatest values, each once.
+        place, known = np.arange(len(ordered))[:, None], (~np.isnan(ordered)).sum(axis=0)
+        outer = np.sort(np.where((place < few) | (place >= known - few), ordered, np.nan), axis=0)
+        outer = outer[: 2 * few]
+        if len(outer) == 2 * few:
+            inner = np.where(known >= 2 * few, outer[[few - 1, few]], [[np.inf], [-np.inf]])
+    if not len(outer):
+        outer = np.full((1, d), np.nan)
+    low, high = quantile(outer, 0.49), quantile(outer, 0.51)
+    fences = np.array([[-np.inf], [np.inf]]).repeat(d, axis=1)
+    for group in groups:
+        if isinstance(group, Numbers):
+            ends = group.encode(np.array([low, high]), FARTHEST)
+            reach = FENCE * max(FENCE_ROWS / n, 1) * np.maximum(ends[1] - ends[0], 1)
+            fences[:, group.columns] = group.units.decode(ends + [-reach, reach])
+    tame = np.sort(np.where((outer < fences[0]) | (outer > fences[1]), np.nan, outer), axis=0)
+    return Bounds(tame[0], quantile(tame, 1), whole, *fences)
 
 
-def distances(draws: list[Draw], stop: Stop) -> Floats:
-    """The variation of information between each pair of draws.
+def _without_gaps(scores: Floats, values: Floats) -> Floats:
+    """The scores, less what a gap in each column adds to them on average."""
+    head = slice(2**14)
+    lacking = np.flatnonzero(np.isnan(values[head]).any(axis=0))[:256]
+    if not len(lacking):
+        return scores
+    gaps = np.c_[np.isnan(values[head, lacking]), np.ones(len(scores[head]))]
+    tame = scores[head].clip(max=np.quantile(scores[head], 0.98))
+    # A column with few gaps is taken to be like the rest, by a ridge towards their common effect.
+    gaps = np.c_[gaps[:, :-1].sum(axis=1), gaps]
+    ridge = np.diag(np.r_[1e-6, np.full(len(lacking), 10.0), 1e-6])
+    effects = np.linalg.solve(gaps.T @ gaps + ridge, gaps.T @ tame)
+    return np.asarray(scores - np.isnan(values[:, lacking]) @ (effects[0] + effects[1:-1]))
 
-    The rows are in random order, so the first thousands speak for all.
+
+def label(
+    posterior: Posterior, values: Floats, draws: Sequence[Draw], places: Indices
+) -> tuple[Indices, Floats]:
+    """Each row's label, and minus its log density given the other rows, in standard units.
+
+    `draws` are those that the posterior's voters were made of.
     """
-    n = len(draws)
-    labels = np.array([draw.labels[: 2**23 // n**2] for draw in draws], np.int32)
-    single = _entropies(labels)
-    shifted = labels << 16
-    matrix = np.zeros((n, n))
-    for i in range(1, n):
-        stop.check()
-        matrix[i, :i] = 2 * _entropies(shifted[:i] + labels[i]) - single[:i] - single[i]
-    return np.maximum(matrix + matrix.T, 0)
+    labels, oddness = np.empty(len(values), np.intp), np.empty(len(values))
+    for block, rows, n in posterior.encoded(values, FARTHEST):
+        joints = [voter.log_joint(posterior.groups, rows, n) for voter in posterior.voters]
+        labels[block] = posterior.classify(values[block], iter(joints))[1]
+        left_out = []
+        for draw, scores in zip(draws, joints, strict=True):
+            assert draw.losses is not None
+            scores[draw.labels[places[block]], np.arange(n)] -= draw.losses[places[block]]
+            left_out.append(normalise(scores))
+        oddness[block] = -np.mean(left_out, axis=0) - posterior.log_background(values[block])
+    return labels, _without_gaps(oddness, values)
 
 
-def r_hat(draws: list[Draw], matrix: Floats, n_chains: int) -> float:
-    """The split R-hat of the seatings or of the tables' shares, whichever is worse.
-
-    Half the mean squared difference between draws is their variance. So Gelman and Rubin's ratio
-    of all the variance to that within half-chains needs only distances between draws.
-    """
-    n = len(draws)
-    if n < 4 * n_chains:
-        return math.inf
-    half = np.arange(n) * 2 * n_chains // n
-    together = half[:, None] == half
-
-    def ratio(between_draws: Floats) -> float:
-        within = between_draws[together & ~np.eye(n, dtype=bool)].mean()
-        return math.sqrt((between_draws[~together].mean() + SLIGHT) / (within + SLIGHT))
-
-    # Where clusters overlap, any two seatings are far apart, and that hides a drift in the shares.
-    shares = np.zeros((n, max(len(draw.clusters.sizes) for draw in draws)))
-    for line, draw in zip(shares, draws, strict=True):
-        line[-len(draw.clusters.sizes) :] = np.sort(draw.clusters.sizes) / len(draw.labels)
-    return max(ratio(matrix), ratio(cdist(shares, shares, "cityblock")))
+def _covariance(products: Floats, counts: Floats, floor: Floats) -> Floats:
+    """From the sums over the rows that have both columns. It is positive definite."""
+    raw = products / np.maximum(counts - 1, 1)
+    if raw.ndim == 1:
+        return raw + floor
+    spreads = np.sqrt(raw.diagonal())
+    scales = np.outer(spreads, spreads)
+    lengths, vectors = np.linalg.eigh(raw / np.where(scales > 0, scales, 1))
+    return np.asarray(vectors * np.maximum(lengths, 1e-10) @ vectors.T * scales + np.diag(floor))
 
 
-def _likeness(one: Draw, other: Draw, stop: Stop) -> Floats:
-    """The cosine between the rows of each table of one draw and of each of the other."""
-    height, width = len(one.clusters.sizes), len(other.clusters.sizes)
-    counts = np.zeros(height * width, np.int64)
-    for block in blocks(len(one.labels), 1, stop):
-        codes = one.labels[block] * np.intp(width) + other.labels[block]
-        counts += np.bincount(codes, minlength=len(counts))
-    norms = np.sqrt(np.outer(one.clusters.sizes[1:], other.clusters.sizes[1:]))
-    return np.asarray(counts.reshape(height, width)[1:, 1:] / norms)
-
-
-def _pool(draws: list[Draw], matches: list[Indices], k: int, stop: Stop) -> Clusters:
-    """The average of the draws, in which table t + 1 counts towards cluster ``match[t]``."""
-    prior = draws[0].clusters.prior
-    d = prior.columns
-    sizes, log_breadths, statistics = np.zeros(k), np.zeros(k), np.zeros((k, prior.n_statistics))
-    means, scatters = statistics[:, :d], statistics[:, d:]
-    pairs = [(draw.clusters, match) for draw, match in zip(draws, matches, strict=True)]
-    for clusters, match in pairs:
-        tables = np.flatnonzero(match >= 0)
-        np.add.at(sizes, match[tables], clusters.sizes[1:][tables])
-        np.add.at(
-            log_breadths, match[tables], (clusters.sizes * np.log(clusters.breadths))[1:][tables]
-        )
-        np.add.at(means, match[tables], (clusters.sizes[:, None] * clusters.means)[1:][tables])
-    means /= sizes[:, None]
-    for clusters, match in pairs:
-        stop.check()
-        for table in np.flatnonzero(match >= 0):
-            offset = clusters.means[table + 1] - means[match[table]]
-            square = np.outer(offset, offset).ravel() if prior.full else offset**2
-            scatters[match[table]] += (
-                clusters.scatters[table + 1] + clusters.sizes[table + 1] * square
-            )
-    whole = np.maximum(np.rint(sizes / len(draws)), 1).astype(np.int64)
-    scatters *= (whole / sizes)[:, None]
-    shared = sum((draw.clusters.shared for draw in draws), np.zeros(prior.n_shared)) / len(draws)
-    return Clusters(
-        prior, shared, sizes / sizes.sum(), whole, np.exp(log_breadths / sizes), statistics
-    )
-
-
-def consensus(draws: list[Draw], matrix: Floats, stop: Stop) -> Clusters:
-    """The lasting clusters of the most central draw, each averaged over the draws."""
-    # Where groups overlap, a draw that lumps them is near to all others, however unlikely it is.
-    # So only those with the median number of tables compete.
-    tables = np.array([len(draw.clusters.sizes) - 1 for draw in draws])
-    k = np.sort(tables)[len(draws) // 2]
-    central = draws[int(np.where(tables == k, matrix.sum(axis=1), np.inf).argmin())]
-    likenesses = [_likeness(draw, central, stop) for draw in draws]
-
-    # A cluster lasts if, in most draws, some table is more like it than like any other.
-    seen = np.array([np.bincount(like.argmax(axis=1), minlength=k) > 0 for like in likenesses])
-    support = seen.mean(axis=0)
-    lasting = (support > 0.5) | (support == support.max())
-
-    # A draw that unites two of them would smear one over both, so it is left out.
-    complete = np.flatnonzero(seen[:, lasting].all(axis=1))
-    narrowed = [likenesses[i][:, lasting] for i in complete]
-    matches = [np.where(like.any(axis=1), like.argmax(axis=1), -1) for like in narrowed]
-    return _pool([draws[i] for i in complete], matches, int(lasting.sum()), stop)
+def moments(
+    values: Floats, labels: Indices, k: int, columns: Flags, full: bool
+) -> tuple[Floats, Floats]:
+    """The mean and covariance of each cluster's rows, over these columns."""
+    means, covariances, d = [], [], int(columns.sum())
+    for members in members_of(labels + 1, k + 1)[1:]:
+        # Offsets from a value of the cluster's own keep their digits, however far out it lies.
+        origin = np.nan_to_num(np.fmax.reduce(values[members[:32]][:, columns], initial=np.nan))
+        sums, products, counts = np.zeros((3, d, d) if full else (3, d))
+        for block in blocks(len(members), d):
+            cells = values.take(members[block], axis=0)
+            offsets = (cells if columns.all() else cells[:, columns]) - origin
+            known = ~np.isnan(offsets)
+            if not (complete := known.all()):
+                offsets[~known] = 0
+            if full and not complete:
+                sums += offsets.T @ known
+                counts += known.T @ known.astype(float)
+            else:
+                sums += (np.ones(len(offsets)) @ offsets).reshape((-1, 1) if full else -1)
+                counts += len(known) if complete else known.sum(axis=0)
+            products += offsets.T @ offsets if full else np.square(offsets).sum(axis=0)
+        shifts = sums / np.maximum(counts, 1)
+        own_shifts, own_counts = (a.diagonal() if full else a for a in (shifts, counts))
+        means.append(np.where(own_counts > 0, origin + own_shifts, np.nan))
+        floor = np.square(origin * 1e-15) + 1e-300
+        covariances.append(_covariance(products - shifts * sums.T, counts, floor))
+    return np.array(means), np.array(covariances)

@@ -1,0 +1,117 @@
+"""Finding the columns that can have no part in clusters, before they drown those that do.
+
+Every column raises the evidence that a table needs, so a few columns of noise can make all rows
+one cluster, and then no later selection can help. But clusters leave a trace that needs no fit: a
+column that differs between them either depends on another column, or has several modes itself.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import special, stats
+
+from crp.mixture._types import Codes, Flags, Floats, Indices
+
+#: The chance that a table of pure noise has any column kept for its dependence on another.
+FALSE_LINKS = 0.02
+
+#: The chance of error in each bound on a density. There are many, and few are independent.
+FALSE_VALLEYS = 2e-3
+
+#: A category counts with so many of its commonest levels.
+MOST_LEVELS = 8
+
+#: A counter or a clock strays at most so far from a straight line, as a share of its range.
+STEADINESS = 0.1
+
+#: Fewer rows than this may be in order by chance or by hand.
+FEWEST_COUNTED = 30
+
+
+def _is_counter(column: Floats) -> bool:
+    """Whether a column just numbers the rows: it rises or falls steadily down the table, or it
+    holds each whole number of a range once."""
+    cells = column[~np.isnan(column)]
+    if len(cells) < FEWEST_COUNTED:
+        return False
+    low, extent = cells.min(), np.ptp(cells)
+    if extent == len(cells) - 1 and (np.sort(cells) - low == np.arange(len(cells))).all():
+        return True
+    rising = cells if cells[0] < cells[-1] else cells[::-1]
+    steps = np.diff(rising)
+    # Sorted classes rise too, but in a few large steps.
+    if steps.min() < 0 or np.count_nonzero(steps) < len(steps) / 2:
+        return False
+    slack = STEADINESS + 1 / np.sqrt(len(cells))
+    return bool(np.abs((rising - low) / extent - np.linspace(0, 1, len(cells))).max() < slack)
+
+
+def counters(values: Floats, columns: Indices) -> list[int]:
+    """Those of the columns that just number the rows."""
+    head = values[:FEWEST_COUNTED, columns]
+    steps = np.diff(head, axis=0)
+    in_order = ~(steps < 0).any(axis=0) | ~(steps > 0).any(axis=0)
+    distinct_wholes = (head == np.rint(head)).all(axis=0) & np.diff(np.sort(head, 0), axis=0).all(0)
+    return [j for j in columns[in_order | distinct_wholes].tolist() if _is_counter(values[:, j])]
+
+
+def has_valley(column: Floats) -> bool:
+    """Whether the density is surely lower somewhere than it is on both sides.
+
+    Between order statistics m apart lies a gamma(m) share of the rows, which bounds the mean
+    density there from above and below. Windows of all sizes are tried, as by Dümbgen and Walther
+    (2008), so that a valley shows whether it is broad and shallow or before a few far rows.
+    """
+    ordered = np.sort(column[~np.isnan(column)])
+    n = len(ordered)
+    # The highest lower bound on a window that ends at each row, and on one that starts there.
+    ending, starting = np.zeros((2, n))
+    windows = []
+    for m in 2 ** np.arange(max(n // 2, 1).bit_length()):
+        first = np.arange(0, n - m, max(m // 4, 1))
+        with np.errstate(divide="ignore", over="ignore"):
+            density = 1 / (ordered[first + m] - ordered[first])
+        chance = FALSE_VALLEYS * min(20 * m / n, 1)
+        least, most = special.gammaincinv(m, [chance, 1 - chance])
+        ending[first + m] = np.maximum(ending[first + m], least * density)
+        starting[first] = np.maximum(starting[first], least * density)
+        windows.append((first, m, most * density))
+    left, right = np.maximum.accumulate(ending), np.maximum.accumulate(starting[::-1])[::-1]
+    return any((most < np.minimum(left[i], right[i + m])).any() for i, m, most in windows)
+
+
+def _orthonormal(features: Floats, known: Flags) -> Floats:
+    """Centred features with the identity as their covariance, and 0 in the gaps."""
+    centred = (features - features[known].mean(axis=0)) * known[:, None]
+    vectors, lengths, _ = np.linalg.svd(centred, full_matrices=False)
+    return np.asarray(vectors[:, lengths > 1e-8] * np.sqrt(known.sum()))
+
+
+def _features(rows: Floats, codes: Codes) -> list[Floats]:
+    """For each column, a few functions of it: of numbers, their ranks and the squares of those."""
+    found = []
+    for column in rows.T:
+        known = ~np.isnan(column)
+        ranks = np.zeros(len(column))
+        ranks[known] = stats.rankdata(column[known]) / max(known.sum(), 1)
+        found.append((np.c_[ranks, ranks**2], known))
+    for cells in codes.T:
+        commonest = np.argsort(-np.bincount(cells + 1, minlength=2)[1:])[:MOST_LEVELS]
+        found.append(((cells[:, None] == commonest).astype(float), cells >= 0))
+    return [_orthonormal(f, known) if known.any() else f[:, :0] for f, known in found]
+
+
+def depends(rows: Floats, codes: Codes) -> Flags:
+    """For each column of numbers and then of categories, whether it depends on the others."""
+    features = _features(rows, codes)
+    d, sizes = len(features), np.array([f.shape[1] for f in features])
+    owner = (np.repeat(np.arange(d), sizes)[:, None] == np.arange(d)).astype(float)
+    known = np.c_[~np.isnan(rows), codes >= 0].astype(float)
+    stacked = np.hstack(features)
+    # Under independence, each product of two columns' features is normal, so these are chi-square.
+    squares = owner.T @ (stacked.T @ stacked) ** 2 @ owner / np.maximum(known.T @ known, 1)
+    degrees = np.outer(sizes, sizes) * (known.T @ known > 0)
+    np.fill_diagonal(squares, 0)
+    np.fill_diagonal(degrees, 0)
+    pairs = special.chdtrc(np.maximum(degrees, 1), squares).min(axis=1) * d * (d - 1) / 2
+    return np.asarray(pairs < FALSE_LINKS)
