@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -28,8 +28,6 @@ else:
             return importlib.import_module("crp._seed").Seed
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
-
-_Result = TypeVar("_Result")
 
 VERSION: str = ffi.string(lib.crp_version()).decode()
 
@@ -69,22 +67,6 @@ def call(function: Callable[..., int], *arguments: object) -> None:
 def chunks(total: int, step: int) -> Iterable[slice]:
     """Cut a job that C cannot pause by itself into pieces, between which Ctrl-C is heard."""
     return (slice(start, min(start + step, total)) for start in range(0, total, step))
-
-
-def aside(values: int, job: Callable[[], _Result]) -> _Result:
-    """Run NumPy work on so many values, which cannot be cut into chunks, and still hear Ctrl-C.
-
-    A large job runs on a thread that an interrupt abandons, so it must change nothing shared.
-    """
-    if values < 2**20:
-        return job()
-    from concurrent.futures import ThreadPoolExecutor
-
-    pool = ThreadPoolExecutor(1)
-    try:
-        return pool.submit(job).result()
-    finally:
-        pool.shutdown(wait=False)
 
 
 def view(pointer: CData, length: int, dtype: DTypeLike) -> NDArray[Any]:
