@@ -44,7 +44,7 @@ __all__ = [
     "table_sizes",
 ]
 
-_LAZY = ("mixture", "plot")
+_LAZY = ("mixture", "plot", "topics")
 
 
 def __dir__() -> list[str]:
@@ -54,6 +54,7 @@ def __dir__() -> list[str]:
 if TYPE_CHECKING:
     from crp import mixture as mixture
     from crp import plot as plot
+    from crp import topics as topics
 else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.
     def __getattr__(name: str) -> object:

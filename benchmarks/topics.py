@@ -1,0 +1,96 @@
+"""The topic model's speed and memory, against tomotopy's and gensim's.
+
+``python -m benchmarks.topics`` times a corpus of 20 million tokens, which takes some minutes.
+"""
+
+import resource
+from functools import cache
+
+import numpy as np
+
+from benchmarks import topics_corpora as corpora
+from benchmarks import topics_peers as peers
+from benchmarks.harness import Report, duration, peak_memory, race
+from crp._chains import Monitor
+from crp.topics import HierarchicalDirichletProcess, _fitting
+from crp.topics._corpus import Corpus
+
+#: Peers are scored at whichever multiple of their documents' prior suits them best.
+SCALES = (0.25, 0.5, 1, 2, 4)
+
+
+def time_to_perplexity(report, name, counts, hdp=True):
+    """A whole fit, at the least `n_iter` that is as good, against each peer's training."""
+    train, test = corpora.split(counts)
+    ours = cache(lambda n_iter: peers.ours(train, n_iter=n_iter))
+    n_topics = len(ours(20).prior)
+    lda = peers.tomotopy_lda(train, n_topics)
+    rivals = [(f"tomotopy's LDA, told {n_topics} topics", lda, 3)]
+    if hdp:
+        both = {"tomotopy": peers.tomotopy_hdp(train, n_topics), "gensim": peers.gensim_hdp(train)}
+        best = min(both, key=lambda peer: both[peer].perplexity(test, SCALES))
+        rivals.append((f"the better HDP ({best}'s)", both[best], 20))
+    for rival, fitted, target in rivals:
+        goal = fitted.perplexity(test, SCALES)
+        fits = (ours(n_iter) for n_iter in (1, 2, 3, 5, 8, 12, 20, 40))
+        seconds = next((fit.seconds for fit in fits if fit.perplexity(test) <= goal), np.inf)
+        case = f"{name}: to the perplexity, {goal:,.0f}, of {rival}"
+        report.faster(case, seconds, fitted.seconds, target)
+    detail = f"{duration(ours(20).seconds)} against {duration(lda.seconds)}"
+    case = f"{name}: a default fit against that LDA, times as fast"
+    report.figure(case, lda.seconds / ours(20).seconds, detail)
+    return ours(20), lda
+
+
+def sweep_rate(name, counts):
+    """Sweeps among the topics that a fit ends with: a case, and its million tokens a second."""
+    corpus = Corpus.of(counts)
+    fit = _fitting.Fit(_fitting.Start(corpus, 1, None, 8, np.random.SeedSequence(0)), Monitor())
+    fit.start()
+    fit.explore()
+    fit.prune()
+    case = f"{name}, {fit.chain.state.n_topics} topics: million tokens a second in a sweep"
+    return case, corpus.n_tokens / 1e6 / race(fit.chain.sweep, rounds=5)[0]
+
+
+def bytes_a_token(documents, tokens, n_topics):
+    setup = f"""
+        from benchmarks.topics_corpora import zipf
+        from crp.topics import HierarchicalDirichletProcess
+        X = zipf(50, {documents}, 0, length={tokens // documents})
+        model = HierarchicalDirichletProcess(n_initial_topics={n_topics}, n_iter=1, random_state=0)
+    """
+    return peak_memory(setup, "model.fit(X)") / tokens
+
+
+def run(report):
+    report.section("Topics")
+    fifty, two_hundred = corpora.zipf(50, 3000, 0), corpora.zipf(200, 8000, 0)
+    time_to_perplexity(report, "Reuters", corpora.reuters())
+    _, lda = time_to_perplexity(report, "50 drawn topics", fifty)
+
+    # The target is 20, or twice tomotopy's best rate on a machine where that is less.
+    theirs = corpora.split(fifty)[0].sum() * peers.SWEEPS / lda.seconds / 1e6
+    for name, counts in [("Reuters", corpora.reuters()), ("Drawn", fifty), ("Drawn", two_hundred)]:
+        detail = f"tomotopy's LDA does {theirs:.3g} with 50 topics"
+        report.at_least(*sweep_rate(name, counts), round(min(20, 2 * theirs), 1), detail)
+
+    case = "100,000 documents of 10 tokens, from 500 topics: peak bytes a token"
+    detail = "a count for each document and topic would take 200"
+    report.at_most(case, bytes_a_token(100_000, 10**6, 500), 60, detail)
+
+
+def large(report):
+    report.section("Topics in 20 million tokens")
+    counts = corpora.zipf(200, 154_000, 0, words=30_000)
+    model = HierarchicalDirichletProcess(random_state=0)
+    [seconds] = race(lambda: model.fit(counts), rounds=1, warm=False)
+    report.figure("Seconds to fit", seconds, f"{model.n_components_} topics found, of 200")
+    [seconds] = race(lambda: model.transform(counts[:10_000]), rounds=1, warm=False)
+    report.figure("Seconds to transform 10,000 documents", seconds)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    report.figure("The process's peak memory, MiB", peak / 1024, "on Linux")
+
+
+if __name__ == "__main__":
+    large(Report())

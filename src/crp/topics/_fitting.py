@@ -1,0 +1,227 @@
+"""One chain from start to finish: start, explore, prune, and average the topics that are left."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from crp._chains import Monitor
+from crp.topics._chain import Chain
+from crp.topics._corpus import Corpus, Floats
+from crp.topics._search import Search
+
+#: The sweeps that are averaged by default. With fewer, every stage shortens in proportion.
+DEFAULT_ITERATIONS = 20
+
+# In real text the gain of one more topic falls about as tokens / topics, and never to nothing. So
+# a price sets the count, and one that grows as the root of the tokens lets the count grow likewise.
+# Words that come in bursts make topics seem to gain more than they do, since a topic can learn the
+# repeats of a few documents by heart. So the price rises with burstiness, up to that of prose.
+_PRICES_PER_ROOT_TOKEN, _BURSTINESSES = (0.15, 0.65), (0.03, 0.12)
+
+# A large blend of other topics can seem to gain this much, since they are tried in its place before
+# they have adapted to it. Real topics gain ten times as much.
+_LEAST_PRICE_PER_TOKEN = 0.035
+
+# The count goes about as the price to the power -0.8, and so a little faster than the resolution.
+# A tenth of it is then the step from a newspaper's stories to its sections.
+_RESOLUTION_POWER = 1.5
+
+_START_PER_ROOT_TOKEN = 0.25
+
+# Sweeps before the priors are learned. The first topics are poor, and priors learned from them
+# would flatten what structure they have.
+_FROZEN_SWEEPS = 25
+
+# Sweeps in which new topics can form, and in which the others can settle after a removal.
+_FORMING_SWEEPS, _SETTLING_SWEEPS = 12, 6
+
+# Exploring ends once so many rounds in a row have set no record; pruning, once no more than this
+# share of the topics fails. Each also has a bound on its rounds.
+_CALM_ROUNDS, _MOST_ROUNDS = 2, 20
+_SETTLED, _MOST_PRUNING_ROUNDS = 0.02, 6
+
+# A round leaves at least this share of the last one's topics, so that those still forming can
+# inherit from the rest; or the second share, if fewer than the third pay.
+_LEAST_KEPT, _LEAST_KEPT_IF_HOPELESS, _HOPELESS = 0.65, 0.5, 0.05
+
+# The share of the topics that a round splits; or the second, while the count grows by the third.
+_SPLIT, _SPLIT_IF_GROWING, _GROWING = 0.25, 0.7, 1.15
+
+# The share of the documents that seed new topics, and those topics as a share of all. Seeds much
+# smaller than the average topic shrink before they can form.
+_SEED_DOCUMENTS, _SEEDS = 0.2, 0.16
+
+
+@dataclass(frozen=True)
+class Start:
+    """All that a chain needs, as plain data."""
+
+    corpus: Corpus
+    resolution: float
+    n_topics: int | None
+    n_iter: int
+    seed: np.random.SeedSequence
+
+    def scaled(self, number: int) -> int:
+        return math.ceil(number * min(self.n_iter / DEFAULT_ITERATIONS, 1))
+
+    @property
+    def steps(self) -> int:
+        """The sweeps of a typical run, for the progress bar."""
+        rounds = 2 * self.scaled(_CALM_ROUNDS) + 1
+        search = 2 * rounds * self.scaled(_FORMING_SWEEPS) + 3 * self.scaled(_SETTLING_SWEEPS)
+        return self.scaled(_FROZEN_SWEEPS) + search + self.n_iter
+
+
+@dataclass(frozen=True)
+class Topics:
+    """A chain's result: means over its last sweeps."""
+
+    counts: Floats  #: of each of the corpus's words in each topic
+    base: Floats  #: each word's pseudo-count in every topic
+    weights: Floats  #: each topic's pseudo-count in every document
+    merit: float  #: how well each token is predicted from the others, less the topics' price
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    """What a round's removals leave."""
+
+    paying: int  #: the topics that pay, or will once they have merged
+    noise: float  #: how far chance may move that number, given how many barely pay
+    is_hopeless: bool  #: next to none pays
+    is_falling: bool  #: more would have gone, had the round allowed it
+    is_growing: bool
+
+
+def run(start: Start, monitor: Monitor) -> Topics:
+    fit = Fit(start, monitor)
+    fit.start()
+    fit.explore()
+    fit.prune()
+    return fit.average()
+
+
+class Fit:
+    """A chain and its search. The stages are those that `run` calls."""
+
+    def __init__(self, start: Start, monitor: Monitor) -> None:
+        self.plan, self.corpus = start, start.corpus
+        self.chain = Chain(start.corpus, start.seed, monitor)
+        self.search = Search(self.chain)
+        rate = np.interp(self.corpus.burstiness, _BURSTINESSES, _PRICES_PER_ROOT_TOKEN)
+        self.price = float(rate) * self.corpus.n_tokens**0.5 / start.resolution**_RESOLUTION_POWER
+        self.warm_up_steps = start.steps - start.n_iter
+
+    def sweep(self, n: int, learn: bool = True) -> Floats:
+        """Sweep n times, or fewer in a short run. Gives the documents' fits in the last two."""
+        fits = np.zeros(len(self.corpus.lengths))
+        for left in range(self.plan.scaled(n), 0, -1):
+            self.chain.sweep(fits=fits if learn and left <= 2 else None)
+            if learn:
+                self.chain.resample()
+            self.chain.monitor.advance(int(self.warm_up_steps > 0))
+            self.warm_up_steps -= 1
+        return fits
+
+    def start(self) -> None:
+        """Divide the documents into too many topics, and let the tokens move among them."""
+        corpus, state = self.corpus, self.chain.state
+        # Priors a little sparser than most text proves to be, under which topics form soonest.
+        roots = np.sqrt(corpus.frequencies)
+        self.chain.base[:] = roots / roots.sum() * min(150, len(roots) / 10)
+        state.document_concentration = min(8, corpus.lengths.mean() / 10)
+        self.chain.seat(np.ones(1))
+        suited = _START_PER_ROOT_TOKEN * corpus.n_tokens**0.5 * min(self.plan.resolution, 2)
+        self.search.divide(self.plan.n_topics or math.ceil(suited) + 1)
+        self.sweep(_FROZEN_SWEEPS, learn=False)
+
+    def explore(self) -> None:
+        """Remove the topics that do not pay and try out new ones, until the count stops rising.
+
+        New topics are not judged as they are made, since it takes sweeps to show their worth.
+        """
+        search, before = self.search, self.chain.state.n_topics
+        record, calm, sweeps = 0, 0, _SETTLING_SWEEPS
+        for _ in range(self.plan.scaled(_MOST_ROUNDS) - 1):
+            fits = self.sweep(sweeps)
+            search.begin()
+            verdict = self.weed(before)
+            before = search.n_topics
+            if verdict.is_growing:
+                search.split(math.ceil(_SPLIT_IF_GROWING * before))
+            search.commit()
+            sweeps = _SETTLING_SWEEPS if verdict.is_hopeless else _FORMING_SWEEPS
+            if verdict.is_falling or verdict.is_growing:
+                continue
+            calm = 0 if verdict.paying > record + verdict.noise else calm + 1
+            record = max(record, verdict.paying)
+            if calm == self.plan.scaled(_CALM_ROUNDS):
+                break
+            # Seeds take twice as long to form as the halves of a topic do.
+            search.seed(fits, _SEED_DOCUMENTS, math.ceil(_SEEDS * before) + 1)
+            self.sweep(_FORMING_SWEEPS)
+            search.begin()
+            search.split(math.ceil(_SPLIT * before))
+            search.commit()
+
+    def weed(self, before: int) -> _Verdict:
+        """Plan the removals of a round, the last of which left so many topics."""
+        search = self.search
+        removals = search.removals()
+        for removal in removals:
+            if removal.gain < self.price and search.is_newborn(removal.topic):
+                search.remove(removal)
+        judged = [removal for removal in removals if not search.is_newborn(removal.topic)]
+        failing = [removal for removal in judged if removal.gain < self.price]
+        is_hopeless = search.n_topics - len(failing) < _HOPELESS * before
+        least = int(before * (_LEAST_KEPT_IF_HOPELESS if is_hopeless else _LEAST_KEPT))
+        spared, merged_into = set(), set()
+        for removal in failing:
+            if not (search.n_topics > least and search.remove(removal)):
+                spared.add(removal.topic)
+            elif removal.received is None:
+                merged_into.add(removal.heir)
+        kept = search.n_topics
+        return _Verdict(
+            paying=kept - len(spared - merged_into),
+            noise=math.sqrt(sum(self.price <= removal.gain < 2 * self.price for removal in judged)),
+            is_hopeless=is_hopeless,
+            is_falling=kept <= least,
+            is_growing=kept > _GROWING * before + 1 or (bool(judged) and not failing),
+        )
+
+    def prune(self) -> None:
+        """Remove the topics that do not pay, until next to none is left."""
+        search = self.search
+        for _ in range(self.plan.scaled(_MOST_PRUNING_ROUNDS) + 1):
+            self.sweep(_SETTLING_SWEEPS)
+            search.begin()
+            # The credit shelters topics while they form. It must not keep one that gains nothing.
+            removals = search.removals(most_credit=self.price)
+            prices = np.maximum(self.price, _LEAST_PRICE_PER_TOKEN * self.chain.sizes)
+            failing = [removal for removal in removals if removal.gain < prices[removal.topic]]
+            n_failing = sum(not search.is_newborn(removal.topic) for removal in failing)
+            for removal in failing:
+                search.remove(removal)
+            search.commit()
+            if n_failing <= _SETTLED * search.n_topics:
+                break
+
+    def average(self) -> Topics:
+        chain, n_iter, n = self.chain, self.plan.n_iter, self.chain.state.n_topics
+        chain.monitor.advance(max(self.warm_up_steps, 0))
+        counts = np.zeros((len(self.corpus.columns), n))
+        base, weights = np.zeros(len(counts)), np.zeros(n)
+        fits = np.zeros(len(self.corpus.lengths))
+        for left in range(n_iter, 0, -1):
+            chain.sweep(counts, fits if left == 1 else None)
+            chain.resample()
+            base += chain.base
+            weights += chain.weights
+            chain.monitor.advance(1)
+        counts /= n_iter
+        return Topics(counts, base / n_iter, weights / n_iter, fits.sum() - n * self.price)
