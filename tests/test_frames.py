@@ -120,6 +120,21 @@ def test_a_frame_is_built_in_the_library_that_came_in(make):
     )
 
 
+@pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
+def test_a_built_frame_has_its_categories_and_zones(library):
+    text, noon = np.array(["b", "a"], object), np.array(["2020-01-01T12"] * 2, "M8[us]")
+    columns = {"kind": text, "name": text, "time": noon}
+    built = _frames.build(
+        columns, library, categories={"kind": ["a", "b", "c"]}, zones={"time": "Asia/Tokyo"}
+    )
+    frame = _frames.as_frame(built)
+    assert [_frames.kind(column) for column in frame.iter_columns()] == ["category", "text", "time"]
+    assert frame["time"].dtype.time_zone == "Asia/Tokyo"
+    assert set(frame["kind"].cat.get_categories()) >= {"a", "b", "c"}
+    for name, cells in columns.items():
+        assert_array_equal(_frames.values(frame[name])[0], cells)
+
+
 def test_the_names_of_pandas_survive():
     native = pd.DataFrame({0: [1, 2], ("a", 1): [3, 4]}, index=pd.Index(["x", "y"], name="site"))
     frame = _frames.as_frame(native)

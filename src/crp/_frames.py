@@ -6,7 +6,7 @@ Narwhals is imported on first use, so that neither `import crp` nor a call on an
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -163,15 +163,57 @@ def library(data: Frame | Column) -> str:
     return str(data.implementation.value)
 
 
-def build(columns: Mapping[Any, ArrayLike], library: str, index: Any = None) -> Any:
-    """A native frame of this library. An `index`, as that function gives it, names the rows."""
+def build(
+    columns: Mapping[Any, ArrayLike],
+    library: str,
+    index: Any = None,
+    *,
+    categories: Mapping[Any, Sequence[Any]] | None = None,
+    zones: Mapping[Any, str] | None = None,
+) -> Any:
+    """A native frame of this library. An `index`, as that function gives it, names the rows.
+
+    The columns named in `categories` become categorical, with those levels. Those in `zones` hold
+    times in UTC, and are given those zones.
+    """
     import narwhals.stable.v2 as nw
 
     backend: Any = library
-    native = nw.from_dict(dict(columns), backend=backend).to_native()
+    made = {}
+    for name, cells in columns.items():
+        if categories and name in categories:
+            made[name] = _categorical(np.asarray(cells, object), categories[name], backend)
+            continue
+        # Polars would keep an array of objects as objects, although they are all text.
+        given: Any = cells.tolist() if _holds_objects(cells) else cells
+        made[name] = nw.new_series("", given, backend=backend)
+        if zones and name in zones:
+            made[name] = _in_zone(made[name], zones[name])
+    natives = {name: column.to_native() for name, column in made.items()}
+    native = nw.from_dict(natives, backend=backend).to_native()
     if index is not None:
         native.index = index
     return native
+
+
+def _holds_objects(cells: object) -> TypeGuard[NDArray[np.object_]]:
+    return isinstance(cells, np.ndarray) and cells.dtype == object
+
+
+def _categorical(cells: NDArray[np.object_], levels: Sequence[Any], backend: Any) -> Column:
+    """The levels go in first and are then cut off, so that the type has them all."""
+    import narwhals.stable.v2 as nw
+
+    column = nw.new_series("", [*levels, *cells.tolist()], backend=backend)
+    if column.implementation.is_pyarrow():  # Narwhals can cast only text to a dictionary.
+        column = nw.from_native(column.to_native().dictionary_encode(), series_only=True)
+    else:
+        column = column.cast(nw.Categorical)
+    return nw.maybe_reset_index(column[len(levels) :])
+
+
+def _in_zone(times: Column, zone: str) -> Column:
+    return times.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
 
 
 def filled(column: Column, rows: ArrayLike, cells: Sequence[Any] | NDArray[Any]) -> Column:
@@ -181,5 +223,5 @@ def filled(column: Column, rows: ArrayLike, cells: Sequence[Any] | NDArray[Any])
     new: Any = cells
     if zone := getattr(column.dtype, "time_zone", None):
         times = nw.new_series("", cells, backend=column.implementation)
-        new = times.dt.replace_time_zone("UTC").dt.convert_time_zone(zone).cast(column.dtype)
+        new = _in_zone(times, zone).cast(column.dtype)
     return _without_views(column).scatter(np.asarray(rows).tolist(), new)
