@@ -8,13 +8,13 @@
 /* The nanoseconds of work between pauses, by the passes' own generous estimates. */
 enum { STRETCH = 1 << 24 };
 
-crp_status crp_topics_run(crp_topics *chain, void *job, const crp_pass *passes, int n_passes,
+crp_status crp_topics_run(crp_topics *chain, void *job, const crp_topics_pass *passes, int n_passes,
                           crp_error *error) {
     crp_status status = CRP_OK;
     for (int64_t budget = STRETCH; status == CRP_OK && chain->pass < n_passes;) {
         if (budget <= 0)
             return CRP_PAUSED;
-        const crp_pass *pass = &passes[chain->pass];
+        const crp_topics_pass *pass = &passes[chain->pass];
         int64_t left = pass->items - chain->done, afforded = budget / pass->cost + 1;
         int32_t n = (int32_t)(left < afforded ? left : afforded);
         status = pass->visit(job, chain->done, chain->done + n, error);
@@ -147,7 +147,7 @@ static crp_status count(void *job, int32_t from, int32_t to, crp_error *error) {
 }
 
 crp_status crp_topics_seat(crp_topics *chain, const double *shares, int32_t n, crp_error *error) {
-    const crp_pass passes[] = {{clear, 1, 1}, {count, chain->n_tokens, 100 + n}};
+    const crp_topics_pass passes[] = {{clear, 1, 1}, {count, chain->n_tokens, 100 + n}};
     CRP_TRY(CRP_RUN(chain, (&(seating){chain, shares, n}), passes, error));
     crp_topics_refresh(chain);
     return CRP_OK;

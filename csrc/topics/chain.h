@@ -88,10 +88,10 @@ typedef struct {
     crp_status (*visit)(void *job, int32_t from, int32_t to, crp_error *error);
     int32_t items;
     int32_t cost; /* of one item, at most about so many nanoseconds */
-} crp_pass;
+} crp_topics_pass;
 
 /* Runs the passes, or resumes them. */
-crp_status crp_topics_run(crp_topics *chain, void *job, const crp_pass *passes, int n_passes,
+crp_status crp_topics_run(crp_topics *chain, void *job, const crp_topics_pass *passes, int n_passes,
                           crp_error *error);
 
 #define CRP_RUN(chain, job, passes, error)                                                         \

@@ -25,7 +25,7 @@ static crp_status begin(void *job, int32_t from, int32_t to, crp_error *error) {
     chain->inverses[asked->topic] = 0;
     for (int32_t k = 0; k < chain->n_topics; k++)
         asked->received[k] = 0;
-    asked->search->odds = (crp_product){0, 1};
+    asked->search->odds = (crp_long_product){0, 1};
     return CRP_OK;
 }
 
@@ -48,10 +48,10 @@ static crp_status weigh_members(void *job, int32_t from, int32_t to, crp_error *
         double own =
             (entry->count - 1 + chain->weights[k]) * (row->counts[k] - 1 + row->base) * inverse;
         double against = others / own, whole = 1 + against;
-        crp_product_times(&search->odds, whole);
+        crp_long_product_times(&search->odds, whole);
         search->odds.log -= against * crp_log(against / whole + DBL_MIN);
     }
-    search->entropy = crp_product_log(search->odds);
+    search->entropy = crp_long_product_log(search->odds);
     return CRP_OK;
 }
 
@@ -74,7 +74,7 @@ static crp_status reseat_members(void *job, int32_t from, int32_t to, crp_error 
         double by_document = crp_row_document_mass(row, document, k, &entry);
         double others = by_document + row->total;
         double own = (entry->count - 1 + chain->weights[k]) * (--row->counts[k] + row->base);
-        crp_product_times(&search->odds, own / ((left + chain->base_mass) * others));
+        crp_long_product_times(&search->odds, own / ((left + chain->base_mass) * others));
 
         int32_t heir = -1;
         while (heir < 0 || heir == k) {
@@ -112,14 +112,14 @@ crp_status crp_topic_search_dissolve(crp_topic_search *search, int32_t topic, in
                                      crp_error *error) {
     crp_topics *chain = search->chain;
     int32_t size = chain->sizes[topic], cost = 100 + chain->n_topics;
-    const crp_pass passes[] = {{begin, 1, 1},
-                               {weigh_members, size, cost},
-                               {reseat_members, size, cost},
-                               {restore_members, size, cost}};
+    const crp_topics_pass passes[] = {{begin, 1, 1},
+                                      {weigh_members, size, cost},
+                                      {reseat_members, size, cost},
+                                      {restore_members, size, cost}};
     CRP_TRY(CRP_RUN(chain, (&(trial){search, topic, received}), passes, error));
     crp_row_close(chain, false);
     for (int32_t k = 0; k < chain->n_topics; k++)
         chain->inverses[k] = 1 / (chain->sizes[k] + chain->base_mass);
-    search->gain = crp_product_log(search->odds);
+    search->gain = crp_long_product_log(search->odds);
     return CRP_OK;
 }

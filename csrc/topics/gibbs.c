@@ -133,6 +133,6 @@ static crp_status reseat_tokens(void *job, int32_t from, int32_t to, crp_error *
 }
 
 crp_status crp_topics_sweep(crp_topics *chain, double *counts, double *fits, crp_error *error) {
-    const crp_pass passes[] = {{reseat_tokens, chain->n_tokens, 100 + chain->n_topics}};
+    const crp_topics_pass passes[] = {{reseat_tokens, chain->n_tokens, 100 + chain->n_topics}};
     return CRP_RUN(chain, (&(sweep){chain, counts, fits}), passes, error);
 }

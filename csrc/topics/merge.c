@@ -30,10 +30,10 @@ static crp_status count_members(void *job, int32_t from, int32_t to, crp_error *
     crp_topic_search *search = pair->search;
     const double *weights = pair->weights, mass = search->chain->base_mass;
     if (from == 0) {
-        search->odds = (crp_product){0, 1};
+        search->odds = (crp_long_product){0, 1};
         search->seen[0] = search->seen[1] = 0;
     }
-    crp_product odds = search->odds;
+    crp_long_product odds = search->odds;
     for (int32_t place = from; place < to; place++) {
         member m = member_at(pair, place);
         int32_t *in_document = m.document->counts, *in_word = m.word->counts;
@@ -41,7 +41,7 @@ static crp_status count_members(void *job, int32_t from, int32_t to, crp_error *
                           (in_word[0] + in_word[1] + m.base) * (search->seen[m.side]++ + mass);
         double apart = (in_document[m.side]++ + weights[m.side]) * (in_word[m.side]++ + m.base) *
                        (place + mass);
-        crp_product_times(&odds, apart / together);
+        crp_long_product_times(&odds, apart / together);
     }
     search->odds = odds;
     return CRP_OK;
@@ -53,7 +53,7 @@ static crp_status weigh_members(void *job, int32_t from, int32_t to, crp_error *
     const trial *pair = job;
     crp_topic_search *search = pair->search;
     const double *weights = pair->weights, mass = search->chain->base_mass;
-    crp_product odds = search->odds;
+    crp_long_product odds = search->odds;
     for (int32_t place = from; place < to; place++) {
         member m = member_at(pair, place);
         int own = m.side, other = !own;
@@ -61,10 +61,10 @@ static crp_status weigh_members(void *job, int32_t from, int32_t to, crp_error *
                          (m.word->counts[own] - 1 + m.base) * (search->seen[other] + mass);
         double crossing = (m.document->counts[other] + weights[other]) *
                           (m.word->counts[other] + m.base) * (search->seen[own] - 1 + mass);
-        crp_product_times(&odds, 1 + crossing / staying);
+        crp_long_product_times(&odds, 1 + crossing / staying);
     }
     search->odds = odds;
-    search->gain = crp_product_log(odds);
+    search->gain = crp_long_product_log(odds);
     return CRP_OK;
 }
 
@@ -82,7 +82,7 @@ crp_status crp_topic_search_merge(crp_topic_search *search, int32_t first, int32
     crp_topics *chain = search->chain;
     trial pair = {search, {first, second}, {chain->weights[first], chain->weights[second]}};
     int32_t n = chain->sizes[first] + chain->sizes[second];
-    const crp_pass passes[] = {
+    const crp_topics_pass passes[] = {
         {count_members, n, 50}, {weigh_members, n, 50}, {forget_members, n, 50}};
     return CRP_RUN(chain, &pair, passes, error);
 }

@@ -119,12 +119,12 @@ static crp_status draw_base(void *job, int32_t from, int32_t to, crp_error *erro
 }
 
 crp_status crp_topics_resample(crp_topics *chain, bool learn, crp_error *error) {
-    const crp_pass tables = {seat_documents, chain->n_documents, TALLY_COST};
-    const crp_pass weights = {draw_weights, 1, 1};
-    const crp_pass some[] = {tables, weights};
-    const crp_pass all[] = {tables,
-                            {draw_concentrations, chain->n_documents, 200},
-                            weights,
-                            {draw_base, chain->n_words, TALLY_COST}};
+    const crp_topics_pass tables = {seat_documents, chain->n_documents, TALLY_COST};
+    const crp_topics_pass weights = {draw_weights, 1, 1};
+    const crp_topics_pass some[] = {tables, weights};
+    const crp_topics_pass all[] = {tables,
+                                   {draw_concentrations, chain->n_documents, 200},
+                                   weights,
+                                   {draw_base, chain->n_words, TALLY_COST}};
     return learn ? CRP_RUN(chain, chain, all, error) : CRP_RUN(chain, chain, some, error);
 }

@@ -45,7 +45,7 @@ static crp_status sort_tokens(void *job, int32_t from, int32_t to, crp_error *er
 }
 
 crp_status crp_topic_search_sort(crp_topic_search *search, crp_error *error) {
-    const crp_pass passes[] = {{sort_tokens, search->chain->n_tokens, 20}};
+    const crp_topics_pass passes[] = {{sort_tokens, search->chain->n_tokens, 20}};
     return CRP_RUN(search->chain, search, passes, error);
 }
 
@@ -68,6 +68,6 @@ static crp_status renumber(void *job, int32_t from, int32_t to, crp_error *error
 
 crp_status crp_topic_search_apply(crp_topic_search *search, const bool *follows,
                                   const int32_t *numbers, crp_error *error) {
-    const crp_pass passes[] = {{renumber, search->chain->n_tokens, 20}};
+    const crp_topics_pass passes[] = {{renumber, search->chain->n_tokens, 20}};
     return CRP_RUN(search->chain, (&(plan){search, follows, numbers}), passes, error);
 }

@@ -18,7 +18,7 @@ typedef struct {
 /* A product that may leave the range of a double. */
 typedef struct {
     double log, factor;
-} crp_product;
+} crp_long_product;
 
 /* What the trials note about one document or word. Between trials it is all zeros. */
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
     crp_note *by_document, *by_word;
     int32_t *present, n_present; /* the documents of the topic being split */
     int32_t seen[2];             /* the tokens so far on each side of a merger */
-    crp_product odds;
+    crp_long_product odds;
     /* python: resume */
 } crp_topic_search;
 
@@ -71,13 +71,13 @@ crp_status crp_topic_search_apply(crp_topic_search *search, const bool *follows,
                                   const int32_t *numbers, crp_error *error);
 /* python: end */
 
-CRP_INLINE void crp_product_times(crp_product *product, double factor) {
+CRP_INLINE void crp_long_product_times(crp_long_product *product, double factor) {
     product->factor *= factor;
     if (!(product->factor > 1e-100 && product->factor < 1e100))
-        *product = (crp_product){product->log + crp_log(product->factor), 1};
+        *product = (crp_long_product){product->log + crp_log(product->factor), 1};
 }
 
-CRP_INLINE double crp_product_log(crp_product product) {
+CRP_INLINE double crp_long_product_log(crp_long_product product) {
     return product.log + crp_log(product.factor);
 }
 

@@ -132,14 +132,14 @@ crp_status crp_topic_search_split(crp_topic_search *search, int32_t topic, int32
                                   int32_t *moved, crp_error *error) {
     trial asked = {search, search->tokens + search->starts[topic], topic, twin, moved};
     int32_t size = search->chain->sizes[topic];
-    crp_pass passes[1 + 3 * ITERATIONS + 2], *next = passes;
-    *next++ = (crp_pass){meet_documents, size, 50};
+    crp_topics_pass passes[1 + 3 * ITERATIONS + 2], *next = passes;
+    *next++ = (crp_topics_pass){meet_documents, size, 50};
     for (int i = 0; i < ITERATIONS; i++) {
-        *next++ = (crp_pass){score_words, size, 20};
-        *next++ = (crp_pass){score_documents, size, 20};
-        *next++ = (crp_pass){standardise, 1, 1};
+        *next++ = (crp_topics_pass){score_words, size, 20};
+        *next++ = (crp_topics_pass){score_documents, size, 20};
+        *next++ = (crp_topics_pass){standardise, 1, 1};
     }
-    *next++ = (crp_pass){take_sides, size, 50};
-    *next = (crp_pass){forget_documents, 1, 1};
+    *next++ = (crp_topics_pass){take_sides, size, 50};
+    *next = (crp_topics_pass){forget_documents, 1, 1};
     return CRP_RUN(search->chain, &asked, passes, error);
 }
