@@ -130,7 +130,8 @@ def test_a_built_frame_has_its_categories_and_zones(library):
     frame = _frames.as_frame(built)
     assert [_frames.kind(column) for column in frame.iter_columns()] == ["category", "text", "time"]
     assert frame["time"].dtype.time_zone == "Asia/Tokyo"
-    assert set(frame["kind"].cat.get_categories()) >= {"a", "b", "c"}
+    if library != "polars":  # whose categoricals have no levels of their own
+        assert list(frame["kind"].cat.get_categories()) == ["a", "b", "c"]
     for name, cells in columns.items():
         assert_array_equal(_frames.values(frame[name])[0], cells)
 
