@@ -14,6 +14,7 @@ SETUP = """
 import os, resource, time
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import numpy as np
+import scipy.optimize, scipy.stats  # Loading them on first use is no part of a refusal.
 import crp
 resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
 r = crp.Restaurant(discount=0.9, rng=0)
