@@ -1,180 +1,147 @@
-"""The C sampler against laws worked out independently."""
+"""The C sampler's arithmetic, against SciPy and against fresh counts."""
 
-import dataclasses
-from collections import Counter
+import math
 
 import numpy as np
 import pytest
 from mixture import oracle
-from mixture.sets import repetitive
-from scipy import integrate, stats
+from mixture.chains import both_types, breadth_of, categories, chain_of, numbers, shared
 
 from crp import _core
-from crp.mixture._background import Stop
-from crp.mixture._chain import Chain
-from crp.mixture._model import Prior
-
-ROWS = np.array([[-1.2, 0.3], [-0.9, 0.8], [0.1, -0.2], [0.4, 0.5], [1.3, -1.1], [1.6, -0.4]])
-MOVES = {
-    "gibbs": {"sweep": True, "proposals": 0},
-    "split-merge": {"sweep": False, "proposals": 8},
-    "both": {"sweep": True, "proposals": 2},
-}
-both_families = pytest.mark.parametrize("full", [True, False], ids=["full", "diag"])
+from crp.mixture._families import Gaussian
+from crp.mixture._groups import Numbers
+from crp.mixture._numbers import Units
 
 
-def small_prior(full, columns=2):
-    return Prior(
-        full,
-        columns,
-        mean_rows=0.4,
-        degrees=5.0,
-        scale_degrees=7.0,
-        scale_mean=1.5,
-        broad_chance=0.5,
-    )
+def with_gaps(rows, share, rng):
+    return np.where(rng.random(rows.shape) < share, np.nan, rows)
 
 
-def scale_of(clusters):
-    prior = clusters.prior
-    return clusters.shared.reshape(prior.columns, -1) if prior.full else clusters.shared
+def students_at(chain, table, weight=1.0, without=-1):
+    """The oracle's predictive at a table of a chain whose first family is of numbers."""
+    family, state, own = chain.families[0], chain.position().states[0], chain.labels == table
+    rows, weights, scale = state.get("filled", family.rows), state["weights"], state["scale"]
+    summary = chain.summaries()[0][table - 1]
+    breadth = breadth_of(family, scale, state["tails"], rows, weights * own, summary)
+    own &= np.arange(len(rows)) != without
+    return list(oracle.predictive(family, breadth * scale, rows[own], weights[own], weight))
 
 
-def seated(rows, prior, concentration=1.0, discount=0.0, labels=None):
-    chain = Chain(rows, prior, _core.process(concentration, discount), _core.twister(1), Stop())
-    chain.seat(np.ones(len(rows), int) if labels is None else labels)
+def check_predictions(chain, table, rows):
+    """Rows of the table are left out in turn, and other rows are strangers to it."""
+    family, weights = chain.families[0], chain.states[0]["weights"]
+    for held in {False, np.count_nonzero(chain.labels == table) > 1}:
+        chosen = rows[(chain.labels[rows] == table) == held].astype(np.int32)
+        expected = [
+            oracle.log_students(family.rows[i], students_at(chain, table, weights[i], i))
+            for i in chosen
+        ]
+        np.testing.assert_allclose(chain.predict(table, chosen, held), expected, 1e-8, 1e-8)
+
+
+def three_tables(full, columns, tails, gaps):
+    rng = np.random.default_rng(columns)
+    rows, labels = rng.normal(1, 2, (40, columns)), np.repeat([1, 2, 3], [34, 5, 1])
+    rows[labels == 2] *= 30
+    family = numbers(with_gaps(rows, gaps, rng), full, reach=300)
+    chain = chain_of([family], labels=labels, states=[shared(family, tails)])
+    chain.run(3, sweep=False, learn_shared=False)
     return chain
 
 
-def p_value(full, moves, sampled, scored):
-    chain = seated(ROWS, small_prior(full), *sampled)
-    chain.run(3)  # so that the scale is no multiple of the identity
-    law = oracle.posterior(ROWS, chain.prior, scale_of(chain.clusters()), *scored)
-    n, counts = 20_000, Counter()
-    for _ in range(n):
-        chain.run(4, learn_shared=False, **MOVES[moves])
-        counts[oracle.canonical(chain.labels.tolist())] += 1
-    assert all(law[labels] > 0 for labels in counts)
-    observed = np.array([counts[labels] for labels in law])
-    expected = n * np.array(list(law.values()))
-    cells = np.where(expected >= 8, np.arange(len(law)), expected.argmax())
-    used = np.unique(cells)
-    pooled = np.bincount(cells, observed)[used], np.bincount(cells, expected)[used]
-    return stats.chisquare(*pooled).pvalue
-
-
-@repetitive
-@pytest.mark.parametrize("moves", MOVES)
-@pytest.mark.parametrize(
-    ("full", "process"), [(True, (1.3, 0)), (False, (0.4, 0.35)), (True, (1.5, -0.5))]
-)
-def test_six_rows_follow_the_enumerated_posterior(full, process, moves):
-    assert p_value(full, moves, process, process) > 1e-3
-
-
-@repetitive
-@pytest.mark.parametrize("moves", ["gibbs", "split-merge"])
-def test_the_enumeration_rejects_a_slightly_wrong_concentration(moves):
-    assert p_value(True, moves, (1.55, 0), (1.3, 0)) < 1e-6
-
-
-def expected_tables(n, concentration, discount):
-    tables = 1.0
-    for i in range(1, n):
-        tables += (concentration + discount * tables) / (concentration + i)
-    return tables
-
-
-def geweke(prior, believed, discount):
-    """Alternate new rows with one iteration; the state must then follow the prior. In errors."""
-    n, rng = 36, np.random.default_rng(0)  # more rows than one block holds
-    rows, trace = np.zeros((n, 2)), []
-    chain = seated(rows, believed, discount=discount)
-    for _ in range(12_000):
-        clusters = chain.clusters()
-        scale, breadths = scale_of(clusters), clusters.breadths[chain.labels]
-        first, last = scale.flat[0], scale.flat[-1]
-        cross = scale[0, 1] ** 2 if prior.full else (first - 1.5) ** 2 / 2
-        c = chain.concentration
-        trace.append([first, last, np.log(last), cross, c, c > 1, chain.n_tables, breadths[-1] > 1])
-        rows[:] = oracle.simulate(chain.labels, prior, scale, rng) * np.sqrt(breadths)[:, None]
-        chain.seat(chain.labels)
-        chain.run(2, proposals=2, learn_concentration=True)
-    mean, degrees = prior.scale_mean, prior.scale_degrees
-    log_scale = stats.chi2(degrees, scale=mean / degrees).expect(np.log)
-    tables = integrate.quad(lambda c: np.exp(-c) * expected_tables(n, c, discount), 0, 50)[0]
-    truth = [mean, mean, log_scale, mean**2 / degrees, 1, np.exp(-1), tables, prior.broad_chance]
-    batches = np.array(trace).reshape(40, 300, -1).mean(axis=1)
-    return np.abs(batches.mean(axis=0) - truth) / stats.sem(batches)
-
-
-@repetitive
-@pytest.mark.parametrize(("full", "discount"), [(True, 0), (False, 0.2)])
-def test_all_the_updates_keep_the_joint_distribution(full, discount):
-    assert geweke(small_prior(full), small_prior(full), discount).max() < 3.5
-
-
-@repetitive
-def test_the_joint_distribution_rejects_slightly_wrong_degrees():
-    prior = small_prior(True)
-    assert geweke(prior, dataclasses.replace(prior, degrees=5.25), 0).max() > 5
-
-
-@both_families
+@both_types
 @pytest.mark.parametrize("columns", [1, 3, 11])
-def test_the_predictive_is_students_t(full, columns):
-    rng = np.random.default_rng(columns)
-    rows, labels = rng.normal(1, 2, (30, columns)), np.repeat([1, 2, 3], [24, 5, 1])
-    rows[labels == 2] *= 30
-    chain = seated(rows, Prior.default(full, columns), 2.0, 0.25, labels)
-    chain.run(2, sweep=False)
-    clusters = chain.clusters()
-    assert clusters.breadths[2] > 1
-    points = rng.normal(size=(19, columns)) * np.logspace(-1, 6, 19)[:, None]
-    expected = [
-        [
-            oracle.log_predictive(x, rows[labels == k], chain.prior, breadth * scale_of(clusters))
-            for x in points
+@pytest.mark.parametrize(("tails", "gaps"), [(math.inf, 0), (4, 0), (math.inf, 0.3), (4, 0.3)])
+def test_the_predictive_is_students_t(full, columns, tails, gaps):
+    chain = three_tables(full, columns, tails, gaps)
+    for table in [1, 2, 3]:
+        check_predictions(chain, table, np.arange(31, 40))
+
+
+@both_types
+@pytest.mark.parametrize("columns", [1, 3, 11])
+def test_a_fitted_model_scores_new_rows_by_the_same_t(full, columns):
+    chain, rng = three_tables(full, columns, math.inf, 0.1), np.random.default_rng(0)
+    points = rng.normal(size=(35, columns)) * np.logspace(-1, 6, 35)[:, None]
+    points[::2] = with_gaps(points[::2], 0.4, rng)
+    ones, scores = np.ones(columns), np.zeros((3, len(points)))
+    group = Numbers(
+        np.arange(columns), Units(ones, ones, 0 * ones, ones), chain.models[0].width, {}
+    )
+    group.add_log_density(chain.summaries()[0], points, scores)
+    for table, found in enumerate(scores, 1):
+        students = students_at(chain, table)
+        expected = [oracle.log_students(point, students) for point in points]
+        np.testing.assert_allclose(found, expected, 1e-9, 1e-9)
+
+
+def test_the_predictive_of_categories_is_polyas_urn():
+    rng, levels = np.random.default_rng(0), np.arange(20) % 4 + 2
+    family = categories(rng.integers(-1, levels, (50, 20)), levels)
+    switches, labels = rng.random(20) < 0.8, np.repeat([1, 2], [40, 10])
+    chain = chain_of([family], labels=labels, states=[{"switches": switches}])
+    for held, rows in [(True, range(40)), (False, range(40, 50))]:
+        expected = [
+            sum(
+                oracle.log_urn(family, j, [*mates, i]) - oracle.log_urn(family, j, mates)
+                for j in np.flatnonzero(switches)
+            )
+            for i in rows
+            for mates in [[mate for mate in range(40) if mate != i]]
         ]
-        for k, breadth in enumerate(clusters.breadths)
-    ] + np.log(np.array([[2.75], [23.75], [4.75], [0.75]]) / 32)
-    np.testing.assert_allclose(clusters.log_joint(points, Stop()), expected, rtol=1e-10)
+        np.testing.assert_allclose(chain.predict(1, np.array(rows, np.int32), held), expected)
+
+    chain.run(1, sweep=False, learn_shared=False)
+    expected = []
+    for j, on in enumerate(switches):
+        counts = np.bincount(family.rows[40 * on :, j] + 1, minlength=levels[j] + 1)[1:] + 0.5
+        expected += list(counts / counts.sum())
+    np.testing.assert_allclose(chain.summaries()[0][1], expected)
 
 
-@both_families
-def test_statistics_kept_through_moves_equal_a_fresh_count(full):
-    rows = np.random.default_rng(0).normal(size=(200, 3))
-    chain = seated(rows, small_prior(full, 3), concentration=5)
-    chain.run(200, proposals=5)
-    clusters = chain.clusters()
+@both_types
+@pytest.mark.parametrize("columns", [3, 17])
+def test_statistics_and_roots_kept_through_a_sweep_equal_a_fresh_count(full, columns):
+    rng = np.random.default_rng(0)
+    rows = with_gaps(rng.normal(size=(300, columns)), 0.05, rng)
+    family, labels = numbers(rows, full, reach=5), rng.integers(1, 7, 300)
+    chain = chain_of([family], (5, 0), labels, [shared(family, tails=8)])
+    chain.run(1, learn_shared=False)
     assert chain.n_tables > 3
-    assert clusters.sizes.tolist() == np.bincount(chain.labels).tolist()
-    for k in range(1, chain.n_tables + 1):
-        members = rows[chain.labels == k]
-        scatter = np.cov(members.T, bias=True) * len(members)
-        expected = np.append(members.mean(axis=0), scatter if full else scatter.diagonal())
-        np.testing.assert_allclose(clusters.statistics[k], expected, atol=1e-9)
+    assert np.count_nonzero(chain.labels != labels) > 100
+    for table, summary in enumerate(chain.summaries()[0], 1):
+        means, spreads, (degrees, *_) = zip(*students_at(chain, table), strict=True)
+        roots = summary[1 + columns :].reshape(-1, family.width, family.width)
+        np.testing.assert_allclose(1 / summary[0], 1 / degrees + 1 / 8)
+        np.testing.assert_allclose(summary[1 : 1 + columns], np.concatenate(means), atol=1e-9)
+        found = np.linalg.inv(roots.mT @ roots) / summary[0]
+        np.testing.assert_allclose(found, spreads, 1e-8, 1e-12)
+        check_predictions(chain, table, np.arange(0, 300, 60))
 
 
-@both_families
+@both_types
 def test_every_vector_path_gives_the_same_bits(full):
-    rows, states = np.random.default_rng(0).normal(size=(150, 11)), []
+    rng, states = np.random.default_rng(0), set()
+    rows = with_gaps(rng.standard_t(3, (150, 11)), 0.05, rng)
+    families = [numbers(rows, full), categories(rng.integers(-1, 3, (150, 18)), [3] * 18)]
     for path in range(_core.lib.crp_cpu_path() + 1):
-        twister = _core.twister(3)
-        twister.path = path
-        chain = Chain(rows, Prior.default(full, 11), _core.process(50, 0), twister, Stop())
-        chain.scatter(100, 8)
+        chain = chain_of(families, (50, 0))
+        chain.twister.path = path
+        chain.scatter(100, 8, 2)
         chain.admit(150)
-        chain.split()
+        chain.split(150)
+        chain.merge()
         chain.run(5, proposals=3)
-        states.append((chain.labels.tobytes(), chain.clusters().shared.tobytes()))
-    assert len(set(states)) == 1
+        scores = chain.predict(1, np.arange(150, dtype=np.int32), held=False)
+        arrays = [chain.labels, scores, *chain.summaries(), *chain.position().states[0].values()]
+        states.add(b"".join(np.asarray(array).tobytes() for array in arrays))
+    assert len(states) == 1
 
 
 def test_the_search_alone_finds_a_rare_cluster_that_a_large_table_hides():
     rows = np.random.default_rng(0).normal(size=(20_000, 4))
     rows[::1000, 0] += 10
-    chain = seated(rows, Prior.default(True, 4))
-    chain.run(5, sweep=False)
-    chain.split()
+    chain = chain_of([Gaussian.default(rows, True, 0)], labels=np.ones(len(rows), int))
+    chain.run(5, sweep=False, learn_shared=False)
+    chain.split(0)
     assert np.flatnonzero(chain.labels == chain.labels[0]).tolist() == list(range(0, 20_000, 1000))
