@@ -6,7 +6,7 @@ from pathlib import Path
 
 import crp
 
-MODULES = ["crp", "crp.laws", "crp.mixture", "crp.plot"]
+MODULES = ["crp", "crp.laws", "crp.mixture", "crp.topics", "crp.plot"]
 OUTSIDE = {"index": "README.md", "changelog": "CHANGELOG.md"}
 
 project = "crp"

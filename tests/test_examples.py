@@ -130,6 +130,16 @@ def test_iris(run):
     assert sorted(np.argmax(species, axis=1)) == [0, 1, 2] and np.max(species, axis=1).sum() >= 140
 
 
+@pytest.mark.native_speed
+@pytest.mark.filterwarnings("ignore::ResourceWarning")  # lda leaves its files open.
+def test_reuters_topics(run):
+    printed, _ = run("reuters_topics")
+    coarse, fine = map(int, re.findall(r"(\d+) topics", printed))
+    assert 5 <= coarse < fine / 2 < 60
+    # A topic about the Pope is named beside a story whose title, which the model never saw, is too.
+    assert re.search(r"^  pope, .*\n.*Pope", printed, re.M)
+
+
 def test_dask_replicates(tmp_path):
     # In a process of its own, since the workers import the main script.
     result = subprocess.run(

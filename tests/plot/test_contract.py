@@ -18,6 +18,11 @@ def mixture_of(scale):
     return mixture.fit(np.random.default_rng(0).normal(0, scale, (30, 2)))
 
 
+def topics_of(documents, repeats):
+    model = crp.topics.HierarchicalDirichletProcess(random_state=0)
+    return model.fit(np.repeat(documents, repeats, axis=0))
+
+
 SUBJECTS = {
     "buffet": lambda: crp.indian_buffet(10, mass=3, rng=0),
     "clusters": lambda: mixture_of(scale=1),
@@ -25,6 +30,7 @@ SUBJECTS = {
     "measure": lambda: crp.DirichletProcessSample(stats.norm(), rng=0),
     "occupancy": lambda: crp.Restaurant(rng=0).serve([1, 2, 3]),
     "tables": lambda: [3, 1],
+    "topics": lambda: topics_of([[5, 2, 0, 0], [0, 0, 5, 2]], 20),
     "trace": lambda: crp.Restaurant(rng=0).trace(3),
 }
 
@@ -36,6 +42,7 @@ LARGER = {
     "measure": lambda: crp.DirichletProcessSample(stats.norm(0, 10), concentration=0, rng=0),
     "occupancy": lambda: crp.Restaurant(rng=0).serve(range(20)),
     "tables": lambda: [30] * 10,
+    "topics": lambda: topics_of(7 * np.eye(4, dtype=int), [70, 10, 10, 10]),
     "trace": lambda: crp.Restaurant(rng=0).trace(9),
 }
 
