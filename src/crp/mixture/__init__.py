@@ -1,6 +1,7 @@
-"""Clustering that finds the number of clusters: a Dirichlet process mixture of Gaussians."""
+"""Clustering that finds the number of clusters: a Dirichlet process mixture."""
 
 try:
+    from crp.mixture._description import Description
     from crp.mixture._estimator import DirichletProcessMixture
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
@@ -8,4 +9,4 @@ except ModuleNotFoundError as error:
         name=error.name,
     ) from None
 
-__all__ = ["DirichletProcessMixture"]
+__all__ = ["Description", "DirichletProcessMixture"]

@@ -13,8 +13,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from crp import _chains, _checks, _core
-from crp.mixture import _columns, _fitting, _parameters, _preparing, _saving, _summary
+from crp.mixture import _columns, _fitting, _parameters, _preparing, _profile, _saving, _summary
 from crp.mixture._consensus import AGREEMENT
+from crp.mixture._description import Description
+from crp.mixture._posterior import Posterior
 from crp.mixture._types import Floats, Indices
 
 _Table = TypeVar("_Table")
@@ -84,7 +86,8 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
     feature_types_ : ndarray of shape (n_features_in_,)
         How each column was read: "numeric", "categorical", "datetime" or "ignored".
     feature_importances_ : ndarray of shape (n_features_in_,)
-        How much each column tells the clusters apart. They sum to 1, or are all 0.
+        How much each column tells the clusters apart. They sum to 1, or for one cluster are all 0.
+        A column that was ignored, or set aside as noise, has exactly 0.
     outlier_scores_ : ndarray of shape (n_samples,)
         How odd each row is given the others, in nats. Higher is odder.
     concentration_ : float
@@ -107,6 +110,10 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
     >>> mixture.n_clusters_
     3
     """
+
+    _layout: _columns.Layout
+    _posterior: Posterior
+    _profile: _profile.Profile
 
     def __init__(
         self,
@@ -205,6 +212,13 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
             ["ignored", "categorical", "datetime"],
             "numeric",
         ).astype(object)
+        has_say = ~prepared.ignored
+        for group in fit.posterior.background_groups:
+            has_say[group.columns] = False
+        scales = layout.have("number", "time") & ~named
+        new.feature_importances_, new._profile = _profile.of_rows(
+            values, fit.labels, sizes, has_say, prepared.categorical, prepared.categorical & scales
+        )
         new.concentration_, new.n_iter_, new.r_hat_ = fit.concentration, fit.n_iter, fit.r_hat
         new.converged_ = fit.r_hat <= AGREEMENT
 
@@ -219,6 +233,44 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
                 stacklevel=2,
             )
         return self
+
+    def describe(self, max_columns: int = 4) -> Description:
+        """A short table of each cluster's size, and the columns and values that mark it out.
+
+        A column is named if it sets the cluster apart from most others, or from one that is
+        otherwise like it. The difference must be both large and beyond chance.
+
+        Parameters
+        ----------
+        max_columns : int, default 4
+            The most columns to name for a cluster, from 1 to 12.
+
+        Returns
+        -------
+        Description
+            It prints as text, and shows as a table in a notebook. In large data, its medians,
+            ranges and shares are those of a sample from each cluster.
+
+        Raises
+        ------
+        ValueError, TypeError
+            If ``max_columns`` is no whole number in that range.
+
+        See Also
+        --------
+        crp.plot.profiles : Every cluster against the same columns.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> mixture = DirichletProcessMixture(random_state=0).fit(load_iris(as_frame=True).data)
+        >>> setosa = mixture.labels_[0]
+        >>> sorted(mixture.describe(max_columns=2).columns[setosa])
+        ['petal length (cm)', 'petal width (cm)']
+        """
+        check_is_fitted(self)
+        most = _checks.whole("max_columns", max_columns, 1, _profile.MOST_MARKS)
+        return Description(self._profile, self._layout, self.labels_, most)
 
     def predict(self, X: object) -> Indices:
         """Each row's likeliest cluster, or -1 for a row that fits none.
