@@ -184,7 +184,8 @@ static crp_status play_round(crp_seating *seating, bool halve, int32_t end) {
 }
 
 /* Splits the table if the odds for that beat the chance of drawing just the sides that it found. */
-static crp_status try_split(crp_seating *seating, int32_t table, bool halve, crp_error *error) {
+static crp_status try_split(crp_seating *seating, int32_t table, bool halve, double most_doubt,
+                            crp_error *error) {
     crp_division *division = &seating->division;
     crp_component **parts = division->parts;
     if (!division->n)
@@ -194,7 +195,9 @@ static crp_status try_split(crp_seating *seating, int32_t table, bool halve, crp
         CRP_TRY(start_parts(seating, halve, pilot));
     for (; division->round < DONE; division->round++) {
         CRP_TRY(play_round(seating, halve, division->round == FOR_ALL ? division->n : pilot));
-        if (!parts[0]->size || !parts[1]->size)
+        int32_t smaller = parts[parts[1]->size < parts[0]->size]->size;
+        bool settled = division->round >= FOR_ALL - 1;
+        if (!smaller || (settled && -division->log_probability > most_doubt * smaller))
             break;
     }
     if (division->round == DONE && crp_split_odds(seating, parts[0], parts[1],
@@ -204,14 +207,15 @@ static crp_status try_split(crp_seating *seating, int32_t table, bool halve, crp
     return CRP_OK;
 }
 
-crp_status crp_search_split(crp_seating *seating, int32_t largest, crp_error *error) {
+crp_status crp_search_split(crp_seating *seating, int32_t largest, double most_doubt,
+                            crp_error *error) {
     int32_t *table = &seating->at.table, *attempt = &seating->at.other;
     for (; *table < seating->end; ++*table, *attempt = 0)
         for (; *attempt < 2; ++*attempt) {
             int32_t size = crp_seating_table(seating, *table)->size;
             bool halve = *attempt == 0;
             if (size > 1 && (!halve || size <= largest))
-                CRP_TRY(try_split(seating, *table, halve, error));
+                CRP_TRY(try_split(seating, *table, halve, most_doubt, error));
         }
     *table = 0;
     return CRP_OK;

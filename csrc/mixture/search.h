@@ -23,8 +23,10 @@ crp_status crp_search_admit(crp_seating *seating, int32_t n, crp_error *error);
 crp_status crp_search_merge(crp_seating *seating, crp_error *error);
 
 /* Tries to halve each table of up to `largest` rows, and to take out of each table the rows around
- * its worst-fitting one. */
-crp_status crp_search_split(crp_seating *seating, int32_t largest, crp_error *error);
+ * its worst-fitting one. It gives up where the choice of sides has an entropy above `most_doubt`
+ * for each row of the smaller one. */
+crp_status crp_search_split(crp_seating *seating, int32_t largest, double most_doubt,
+                            crp_error *error);
 /* python: end */
 
 #endif

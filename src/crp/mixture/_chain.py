@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -111,8 +112,8 @@ class Chain:
     def merge(self) -> None:
         self._call(lib.crp_search_merge)
 
-    def split(self, largest: int) -> None:
-        self._call(lib.crp_search_split, largest)
+    def split(self, largest: int, most_doubt: float = math.inf) -> None:
+        self._call(lib.crp_search_split, largest, most_doubt)
 
     def summaries(self) -> list[Floats]:
         """For each family, a line for each table: the predictive distribution of a new row."""

@@ -42,9 +42,11 @@ def r_hat(matrix: Floats, n_chains: int) -> float:
     variance to that within half-chains needs only distances between draws.
     """
     n = len(matrix)
-    if n < 4 * n_chains:
+    # A chain too short to be halved counts whole.
+    pieces = n_chains * min(n // n_chains // 2, 2)
+    if pieces < 2:
         return math.inf
-    half = np.arange(n) * 2 * n_chains // n
+    half = np.arange(n) * pieces // n
     together = half[:, None] == half
     within = matrix[together & ~np.eye(n, dtype=bool)].mean()
     return math.sqrt((matrix[~together].mean() + SLIGHT) / (within + SLIGHT))

@@ -95,7 +95,7 @@ class Gaussian:
 
     @property
     def cost(self) -> int:
-        return self.rows.shape[1] * (self.width + 1)
+        return int(self.rows.shape[1] * (self.width + 8))
 
     def start(self) -> State:
         d = self.rows.shape[1]

@@ -3,6 +3,7 @@ and sum up. Each stage has its own file, and none reaches back."""
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,19 +11,25 @@ import numpy as np
 
 from crp._chains import Monitor, Runner
 from crp.mixture import _consensus, _merging, _sampling, _summary
-from crp.mixture._chain import Chain
+from crp.mixture._chain import Chain, Position
 from crp.mixture._merging import Grouping
 from crp.mixture._posterior import Posterior, Tables
 from crp.mixture._preparing import Part, Prepared
 from crp.mixture._sampling import Draw, Sampler
 from crp.mixture._types import Floats, Indices, Labels
 
-#: Data with more rows than this gets 2 chains, and other data 4.
-MANY_ROWS = 50_000
+#: Up to each number of rows, so many chains. Several short ones see more modes than one long one.
+CHAINS = ((5_000, 8), (50_000, 4), (math.inf, 2))
 
-#: About so many draws are kept, or fewer where they would take more than so many bytes. Of those,
-#: so many make the density; more would slow it and gain next to nothing.
-DRAWS, DRAW_BYTES, SCORING_DRAWS = 48, 2**26, 8
+#: Chains get their own noise on the rows for as long as the copies take no more cells than this.
+RENEWED_CELLS = 2**19
+
+#: About so many draws are kept, or fewer where they would take more than so many bytes, or have
+#: more than so many tables in all.
+DRAWS, DRAW_BYTES, DRAW_TABLES = 48, 2**26, 1500
+
+#: Of those, so many make the density. More would slow it and gain next to nothing.
+SCORING_DRAWS = 8
 
 #: Left to itself, a fit doubles its run up to so many times while the chains disagree.
 DOUBLINGS = 2
@@ -61,25 +68,40 @@ class Fit:
     n_iter: int
 
 
+def _warm_up(start: tuple[Sampler, Position], monitor: Monitor) -> Position:
+    sampler, position = start
+    return sampler.warm_up(position, monitor)
+
+
+def _walk(
+    plan: tuple[int, int, int], start: tuple[Sampler, Position], monitor: Monitor
+) -> tuple[Position, list[Draw]]:
+    sampler, position = start
+    return sampler.walk(*plan, position, monitor)
+
+
 def _run(prepared: Prepared, settings: Settings, runner: Runner, rng: np.random.Generator) -> _Run:
     """Run the chains until they agree on the clusters, or their time is up."""
-    part = prepared.telling
-    sampler = Sampler(part.families, settings.learn_concentration, prepared.points)
-    n_rows, merge = sampler.n_rows, settings.merge and prepared.points is None
-    n_chains = settings.n_chains or (2 if n_rows > MANY_ROWS else 4)
-    starts = [
-        _sampling.start(settings.concentration, settings.discount, rng) for _ in range(n_chains)
+    part, merge = prepared.telling, settings.merge and prepared.points is None
+    sampler = Sampler(part.families, settings.learn_concentration, merge, prepared.points)
+    n_rows, cells = sampler.n_rows, part.families[0].rows.size
+    n_chains = settings.n_chains or next(chains for most, chains in CHAINS if n_rows <= most)
+    samplers = [
+        replace(sampler, families=part.renewed(rng)) if 0 < i * cells <= RENEWED_CELLS else sampler
+        for i in range(n_chains)
     ]
-    positions = runner.run(sampler.warm_up, starts, len(sampler.stages()))
+    starts = [_sampling.start(settings.concentration, settings.discount, rng) for _ in samplers]
+    positions = runner.run(_warm_up, zip(samplers, starts, strict=True), len(sampler.stages()))
 
     iterations, n_iter = settings.n_iter or sampler.affordable(n_rows), 0
-    n_scoring = 1 if n_rows > MANY_ROWS else -(-SCORING_DRAWS // n_chains)
+    n_scoring = 1 if n_rows > CHAINS[-2][0] else -(-SCORING_DRAWS // n_chains)
     for doubling in range(DOUBLINGS + 1):
         tables = max(int(np.max(position.labels)) for position in positions)
         each = n_rows + 8 * tables * sum(family.cost for family in part.families)
-        n_draws = min(iterations, max(min(DRAWS, DRAW_BYTES // each) // n_chains, 4))
-        walk = partial(sampler.walk, iterations, n_draws, min(n_scoring, n_draws))
-        legs = runner.run(walk, positions, iterations)
+        wanted = min(DRAWS, DRAW_BYTES // each, DRAW_TABLES // tables)
+        n_draws = min(iterations, max(wanted // n_chains, 4))
+        walk = partial(_walk, (iterations, n_draws, min(n_scoring, n_draws)))
+        legs = runner.run(walk, zip(samplers, positions, strict=True), iterations)
         positions, draws = [end for end, _ in legs], [draw for _, kept in legs for draw in kept]
         n_iter += iterations
 

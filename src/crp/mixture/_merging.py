@@ -15,9 +15,10 @@ import numpy as np
 from scipy import special
 
 from crp.mixture._groups import Categories
+from crp.mixture._posterior import normalise
 from crp.mixture._preparing import Part
 from crp.mixture._sampling import Draw
-from crp.mixture._types import Floats, Indices, members_of
+from crp.mixture._types import Flags, Floats, Indices, members_of
 
 #: The overlap of two groups is the sum over rows of P(one) P(other), over the smaller one's size.
 #: Equal Gaussians 3 standard deviations apart have 0.1. Groups join above this.
@@ -25,10 +26,15 @@ OVERLAP = 0.09
 
 #: Each nat by which the rows between them are denser than the thinner group's own, up to
 #: `MOST_DEPTH`, counts as this many nats of overlap; a valley counts against it in the same way.
-DEPTH_WEIGHT, MOST_DEPTH = 0.7, 1.5
+DEPTH_WEIGHT, MOST_DEPTH = 0.7, 2.0
 
-#: Groups also join above this overlap at the tables of other draws, which cut one group elsewhere.
+#: Other draws cut one group in other places, so groups also join above this overlap at the tables
+#: of the median other draw.
 SHUFFLED_OVERLAP = 0.15
+
+#: Doubt about single rows makes that overlap up to so many times the first. What is left shows a
+#: border that the chains do not agree on, and groups join above this much of it.
+DOUBT_RATIO, UNSTABLE_OVERLAP = 2.5, 0.09
 
 #: A group of this many rows needs twice those overlaps. Few rows seldom earn a table of their own
 #: for a mere flaw in shape.
@@ -40,6 +46,10 @@ CLUMP_SHARE, CLUMP_OVERLAP = 0.1, 0.03
 #: One category, such as sex, does not make clusters: groups join if setting it aside multiplies
 #: their overlap by this, and takes it above this. So many of the most telling ones are tried.
 ASIDE_GAIN, ASIDE_OVERLAP, MOST_SET_ASIDE = 3, 0.08, 8
+
+#: Classes of categories overlap by nature, and no flaw in shape explains them. Where a table has
+#: categories, its last two groups join only with this many times the usual overlap.
+LAST_CLASSES = 2.0
 
 #: A group is stray rows if it has fewer than this many, or under this share and is diffuse: its
 #: entropy is above the clusters' by this many nats, and this many a column.
@@ -61,13 +71,21 @@ class Grouping:
     likeliest: Indices  #: the likeliest group of each row that draws are compared on
 
 
-def _sample(draw: Draw) -> tuple[Indices, Floats]:
-    """Some rows, the compared ones first, and for each table the share of its rows among them."""
-    n, each = len(draw.labels), max(MOST_ROWS // len(draw.sizes), ROWS_A_TABLE)
-    rows = np.arange(min(n, COMPARED_ROWS))
-    if n > len(rows):
-        rows = np.union1d(rows, np.concatenate([m[:each] for m in members_of(draw.labels)]))
-    return rows, np.bincount(draw.labels[rows])[1:] / draw.sizes[1:]
+def _sample(part: Part, draw: Draw) -> tuple[Indices, Flags]:
+    """Some rows, the compared ones first, and which of them speak for their tables.
+
+    A row with gaps may fit two tables that its missing numbers would tell apart, so those with more
+    gaps than is usual at their table are passed over.
+    """
+    each, speakers = max(MOST_ROWS // len(draw.sizes), ROWS_A_TABLE), []
+    for members in members_of(draw.labels)[1:]:
+        head = members[: 2 * each]
+        if np.isnan(cells := part.families[0].rows[head]).any():
+            gaps = np.isnan(cells).sum(axis=1)
+            head = head[gaps <= np.median(gaps)]
+        speakers.append(head[:each])
+    rows = np.union1d(np.arange(min(len(draw.labels), COMPARED_ROWS)), np.concatenate(speakers))
+    return rows, np.isin(rows, np.concatenate(speakers))
 
 
 def _set_aside(part: Part, draw: Draw, rows: Indices, shares: Floats) -> list[Floats]:
@@ -85,49 +103,71 @@ def _set_aside(part: Part, draw: Draw, rows: Indices, shares: Floats) -> list[Fl
     return found
 
 
-def _shuffled(draw: Draw, others: Sequence[Draw], rows: Indices, rates: Floats) -> Floats:
-    """For each pair of tables, the overlap of their rows at the tables of other draws."""
-    k, tables = len(rates), draw.labels[rows].astype(np.intp) - 1
-    total = np.zeros((k, k))
-    for other in others:
-        width = len(other.sizes)
-        counts = np.bincount(tables * width + other.labels[rows], minlength=k * width)
-        counts = counts.reshape(k, width) / rates[:, None]
-        total += counts / np.maximum(counts.sum(axis=0), 1) @ counts.T
-    return total / max(len(others), 1)
+def _shuffled(draw: Draw, other: Draw, rows: Indices, rates: Floats) -> Floats:
+    """For each pair of tables, the overlap of their rows at the tables of another draw."""
+    k, width = len(rates), len(other.sizes)
+    pairs = (draw.labels[rows].astype(np.intp) - 1) * width + other.labels[rows]
+    counts = np.bincount(pairs, minlength=k * width).reshape(k, width) / rates[:, None]
+    return np.asarray(counts / np.maximum(counts.sum(axis=0), 1) @ counts.T)
 
 
-def _urges(pairs: Floats, sizes: Floats, log_densities: Floats) -> Floats:
-    """For each pair of groups, a number that is above 1 if they should join."""
-    smaller, larger = np.minimum.outer(sizes, sizes), np.maximum.outer(sizes, sizes)
-    between, shuffled, overlap, *aside = pairs / smaller
-    means = log_densities / sizes
-    depth = np.minimum.outer(means, means) - between / (overlap + 1e-300)
-    weighted = overlap * np.exp(-DEPTH_WEIGHT * depth.clip(-MOST_DEPTH, MOST_DEPTH))
-    urges = np.maximum(weighted / OVERLAP, shuffled / SHUFFLED_OVERLAP) / (1 + SMALL / smaller)
-    urges = np.maximum(urges, (smaller < CLUMP_SHARE * larger) * overlap / CLUMP_OVERLAP)
-    if aside:
-        most = np.max(aside, axis=0)
-        urges = np.maximum(urges, (most > ASIDE_GAIN * overlap) * most / ASIDE_OVERLAP)
-    np.fill_diagonal(urges, 0)
-    return np.asarray(urges)
+@dataclass(frozen=True)
+class _Contacts:
+    """What is known of groups and of their pairs. All are sums over rows, so a union's are too."""
+
+    sizes: Floats
+    log_densities: Floats
+    between: Floats  #: the overlap, with each row weighted by its log density
+    overlaps: Floats  #: with all columns, and then with each category set aside
+    shuffled: Floats  #: at the tables of each other draw
+
+    def unite(self, kept: int, gone: int) -> None:
+        for singles in (self.sizes, self.log_densities):
+            singles[kept] += singles[gone]
+        for pairs in (self.between, self.overlaps, self.shuffled):
+            pairs[..., kept, :] += pairs[..., gone, :]
+            pairs[..., kept] += pairs[..., gone]
+            pairs[..., gone, :] = pairs[..., gone] = 0
+
+    def urges(self, one: int) -> Floats:
+        """For each group, a number that is above 1 if it should join this one."""
+        sizes, means = self.sizes, self.log_densities / self.sizes
+        smaller, larger = np.minimum(sizes[one], sizes), np.maximum(sizes[one], sizes)
+        overlap, aside = self.overlaps[0, one] / smaller, self.overlaps[:, one].max(0) / smaller
+        shuffled = np.median(self.shuffled[:, one], axis=0) / smaller if len(self.shuffled) else 0
+        depth = np.minimum(means[one], means) - self.between[one] / (overlap * smaller + 1e-300)
+        weighted = overlap * np.exp(-DEPTH_WEIGHT * depth.clip(-MOST_DEPTH, MOST_DEPTH))
+        reasons = [
+            np.maximum(weighted / OVERLAP, shuffled / SHUFFLED_OVERLAP) / (1 + SMALL / smaller),
+            (shuffled - DOUBT_RATIO * overlap) / UNSTABLE_OVERLAP,
+            (smaller < CLUMP_SHARE * larger) * overlap / CLUMP_OVERLAP,
+            (aside > ASIDE_GAIN * overlap) * aside / ASIDE_OVERLAP,
+        ]
+        return np.where(np.arange(len(sizes)) == one, 0, np.max(reasons, axis=0))
+
+    def are_last_classes(self, one: int, other: int, n_rows: float) -> bool:
+        smaller, larger = np.sort(self.sizes[[one, other]])
+        are_last = smaller + larger > (1 - CLUMP_SHARE) * n_rows and smaller > CLUMP_SHARE * larger
+        return bool(are_last and len(self.overlaps) > 1)
 
 
-def _join(pairs: Floats, sizes: Floats, log_densities: Floats) -> Indices:
-    """Each table's group. All three measures are sums over rows, so a union's are sums too."""
-    groups, singles = np.arange(len(sizes)), np.array([sizes, log_densities])
-    while (urges := _urges(pairs, *singles)).max() > 1:
-        kept, gone = sorted(np.unravel_index(urges.argmax(), urges.shape))
-        singles[:, kept] += singles[:, gone]
-        pairs[:, kept] += pairs[:, gone]
-        pairs[:, :, kept] += pairs[:, :, gone]
-        singles, pairs = np.delete(singles, gone, 1), np.delete(np.delete(pairs, gone, 1), gone, 2)
+def _join(contacts: _Contacts) -> Indices:
+    """Each table's group."""
+    groups, n_rows = np.arange(len(contacts.sizes)), contacts.sizes.sum()
+    urges = np.array([contacts.urges(one) for one in range(len(groups))])
+    while (urge := urges.max()) > 1:
+        kept, gone = divmod(int(urges.argmax()), len(groups))
+        if urge < LAST_CLASSES and contacts.are_last_classes(kept, gone, n_rows):
+            urges[kept, gone] = urges[gone, kept] = 0
+            continue
+        contacts.unite(kept, gone)
+        urges[gone] = urges[:, gone] = 0
+        urges[kept] = urges[:, kept] = contacts.urges(kept)
         groups[groups == gone] = kept
-        groups -= groups > gone
-    return groups
+    return np.unique(groups, return_inverse=True)[1]
 
 
-def _are_strays(sizes: Floats, log_densities: Floats, n_columns: int) -> Indices:
+def _are_strays(sizes: Floats, log_densities: Floats, n_columns: int) -> Flags:
     n = sizes.sum()
     entropies = np.log(sizes / n) - log_densities / sizes
     excess = entropies - sizes @ entropies / n
@@ -138,25 +178,31 @@ def _are_strays(sizes: Floats, log_densities: Floats, n_columns: int) -> Indices
 
 
 def group(part: Part, draw: Draw, others: Sequence[Draw], merge: bool) -> Grouping:
-    rows, rates = _sample(draw)
+    """The clusters of a draw, in the light of some other draws. Unmerged, each table is one."""
+    rows, speak = _sample(part, draw)
     scores = np.log(draw.weights[1:, None]) + np.zeros(len(rows))
     for columns, family, summaries in zip(part.groups, part.families, draw.summaries, strict=True):
         columns.add_log_density(summaries, family.rows[rows], scores)
-    log_density = special.logsumexp(scores, axis=0)
-    shares = np.exp((scores - log_density).clip(-200))
+    log_density, all_shares = normalise(scores)[speak], scores
+    rows, shares = rows[speak], all_shares[:, speak].clip(1e-100)
     tables, sizes = draw.labels[rows] - 1, draw.sizes[1:].astype(float)
+    rates = np.bincount(tables) / sizes
     log_densities = np.bincount(tables, log_density) / rates
 
     groups = np.arange(len(sizes))
     if merge and len(sizes) > 1:
         # A row stands for as many as its chance of being in the sample says, at whichever table.
-        stands_for = 1 / (rates @ shares)
-        overlaps = [s * stands_for @ s.T for s in [shares, *_set_aside(part, draw, rows, shares)]]
-        between = shares * (stands_for * log_density) @ shares.T
-        pairs = np.array([between, _shuffled(draw, others, rows, rates), *overlaps])
-        groups = _join(pairs, sizes, log_densities)
+        stands_for, aside = 1 / (rates @ shares), _set_aside(part, draw, rows, shares)
+        contacts = _Contacts(
+            sizes.copy(),
+            log_densities.copy(),
+            shares * (stands_for * log_density) @ shares.T,
+            np.array([each * stands_for @ each.T for each in [shares, *aside]]),
+            np.reshape([_shuffled(draw, o, rows, rates) for o in others], (-1, *groups.shape * 2)),
+        )
+        groups = _join(contacts)
 
-    likeliest = (np.eye(groups.max() + 1)[groups].T @ shares).argmax(axis=0)
+    likeliest = np.array([all_shares[held].sum(axis=0) for held in members_of(groups)]).argmax(0)
     n_columns = sum(family.rows.shape[1] for family in part.families)
     strays = _are_strays(np.bincount(groups, sizes), np.bincount(groups, log_densities), n_columns)
     strays |= np.bincount(likeliest, minlength=len(strays)) == 0

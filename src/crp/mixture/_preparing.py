@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import cluster
@@ -43,6 +45,15 @@ class Part:
 
     groups: list[Group]
     families: list[Family]
+    #: Makes the rows of numbers again, with other noise.
+    redraw: Callable[[np.random.Generator], Floats] | None = None
+
+    def renewed(self, rng: np.random.Generator) -> list[Family]:
+        """The families with fresh noise, so that no one draw of it decides a close call."""
+        first, *rest = self.families
+        if self.redraw is None or not isinstance(first, Gaussian):
+            return self.families
+        return [dataclasses.replace(first, rows=self.redraw(rng)), *rest]
 
 
 @dataclass(frozen=True)
@@ -124,7 +135,7 @@ class _Candidates:
         return rows
 
     def part(self, values: Floats, order: Indices, full: bool, rng: np.random.Generator) -> Part:
-        part = Part([], [])
+        part = Part([], [], partial(self.rows, values, order))
         if d := len(self.numbers):
             rows, head = self.rows(values, order, rng), slice(_sample_size(d))
             family = Gaussian.default(rows, full, _log_determinant(rows[head]) if full else 0)

@@ -8,7 +8,7 @@ column that differs between them either depends on another column, or has severa
 from __future__ import annotations
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from crp.mixture._types import Codes, Flags, Floats, Indices
 
@@ -80,34 +80,34 @@ def has_valley(column: Floats) -> bool:
     return any((most < np.minimum(left[i], right[i + m])).any() for i, m, most in windows)
 
 
-def _orthonormal(features: Floats, known: Flags) -> Floats:
-    """Centred features with the identity as their covariance, and 0 in the gaps."""
-    centred = (features - features[known].mean(axis=0)) * known[:, None]
-    vectors, lengths, _ = np.linalg.svd(centred, full_matrices=False)
-    return np.asarray(vectors[:, lengths > 1e-8] * np.sqrt(known.sum()))
+def _of_numbers(rows: Floats) -> Floats:
+    """For each column, the first two Legendre polynomials of its ranks. It has no ties."""
+    known = ~np.isnan(rows)
+    ranks = (rows.argsort(axis=0).argsort(axis=0) + 0.5) / np.maximum(known.sum(axis=0), 1)
+    line = np.sqrt(12) * (ranks - 0.5)
+    features = np.stack([line, np.sqrt(1.25) * (line**2 - 1)], axis=2) * known[:, :, None]
+    return np.asarray(features.reshape(len(rows), -1))
 
 
-def _features(rows: Floats, codes: Codes) -> list[Floats]:
-    """For each column, a few functions of it: of numbers, their ranks and the squares of those."""
-    found = []
-    for column in rows.T:
-        known = ~np.isnan(column)
-        ranks = np.zeros(len(column))
-        ranks[known] = stats.rankdata(column[known]) / max(known.sum(), 1)
-        found.append((np.c_[ranks, ranks**2], known))
-    for cells in codes.T:
-        commonest = np.argsort(-np.bincount(cells + 1, minlength=2)[1:])[:MOST_LEVELS]
-        found.append(((cells[:, None] == commonest).astype(float), cells >= 0))
-    return [_orthonormal(f, known) if known.any() else f[:, :0] for f, known in found]
+def _of_category(cells: Codes) -> Floats:
+    """Contrasts among the commonest levels."""
+    known = cells >= 0
+    commonest = np.argsort(-np.bincount(cells + 1, minlength=2)[1:])[:MOST_LEVELS]
+    marks = cells[:, None] == commonest
+    centred = (marks - marks.sum(axis=0) / max(known.sum(), 1)) * known[:, None]
+    squares, axes = np.linalg.eigh(centred.T @ centred / max(known.sum(), 1))
+    return np.asarray(centred @ (axes[:, squares > 1e-10] / np.sqrt(squares[squares > 1e-10])))
 
 
 def depends(rows: Floats, codes: Codes) -> Flags:
     """For each column of numbers and then of categories, whether it depends on the others."""
-    features = _features(rows, codes)
-    d, sizes = len(features), np.array([f.shape[1] for f in features])
+    # Each column has a few features: uncorrelated, of mean 0 and variance 1, and 0 in its gaps.
+    contrasts = [_of_category(cells) for cells in codes.T]
+    sizes = np.array([2] * rows.shape[1] + [features.shape[1] for features in contrasts])
+    d = len(sizes)
     owner = (np.repeat(np.arange(d), sizes)[:, None] == np.arange(d)).astype(float)
     known = np.c_[~np.isnan(rows), codes >= 0].astype(float)
-    stacked = np.hstack(features)
+    stacked = np.hstack([_of_numbers(rows), *contrasts])
     # Under independence, each product of two columns' features is normal, so these are chi-square.
     squares = owner.T @ (stacked.T @ stacked) ** 2 @ owner / np.maximum(known.T @ known, 1)
     degrees = np.outer(sizes, sizes) * (known.T @ known > 0)

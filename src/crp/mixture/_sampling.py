@@ -24,13 +24,21 @@ KMEANS_ROUNDS = 3
 #: A far larger table than this was already tried in halves at an earlier stage.
 LARGEST_HALVED = 2**15
 
+#: After the first stage, a split whose sides are more in doubt than this, in nats for each row of
+#: the smaller, is left to the sampler. Its halves would be one cluster, and on skewed data such
+#: splits would double the tables at every stage. Gaussians 3 standard deviations apart have 0.34.
+MOST_DOUBT = 0.3
+
 #: By default a chain visits about so many rows, or fewer where scoring one at a table takes many
 #: times `LIGHT_ROW` operations. That is a few tenths of a second, and enough for the labels.
-ROW_VISITS, LIGHT_ROW = 1.5e5, 256
+ROW_VISITS, LIGHT_ROW = 1e5, 256
 
 #: Whatever the data, it makes this many iterations at least and at most. It makes the third number
 #: if that takes no more than the fourth number of visits, since a few thousand rows mix slowly.
-FEWEST_ITERATIONS, MOST_ITERATIONS, USUAL_ITERATIONS, MOST_VISITS = 4, 400, 24, 3e5
+FEWEST_ITERATIONS, MOST_ITERATIONS, USUAL_ITERATIONS, MOST_VISITS = 2, 200, 24, 2e5
+
+#: In so few columns, groups of this many rows stand out, and so the first seating has that many.
+FEW_COLUMNS, FEW_ROWS = 3, 8
 
 #: Small data gets up to so many more split-merge proposals, as its iterations are cheap.
 SPARE_PROPOSALS = 10
@@ -55,6 +63,7 @@ class Sampler:
 
     families: Sequence[Family]
     learn_concentration: bool
+    merge: bool  #: whether the tables will be grouped into clusters
     fixed: Indices | None = None  #: a seating to keep, by labels from 0
 
     @property
@@ -94,14 +103,10 @@ class Sampler:
     def _start(self, chain: Chain, n_rows: int) -> None:
         """Begin with too many tables and merge them: a merge is far easier to find than a split."""
         width = max(family.width for family in self.families)
-        # In a few columns, ten rows are enough to tell a group from its neighbours.
-        wanted = max(math.isqrt(n_rows), n_rows // (width + 1) ** 2 if width <= 3 else 0)
-        most = min(max(n_rows // 8, math.isqrt(n_rows)), 2 + 4 * n_rows // width)
-        chain.scatter(
-            n_rows,
-            int(min(wanted * 2 if width <= 3 else wanted, most, chain.process.most_tables)),
-            KMEANS_ROUNDS,
-        )
+        tables = min(math.isqrt(n_rows), 2 + 4 * n_rows // width)
+        if sum(family.rows.shape[1] for family in self.families) <= FEW_COLUMNS:
+            tables = max(tables, n_rows // FEW_ROWS)
+        chain.scatter(n_rows, int(min(tables, chain.process.most_tables)), KMEANS_ROUNDS)
         chain.run(2, sweep=False, learn_shared=False)
         before = math.inf
         while chain.n_tables < before:
@@ -123,8 +128,8 @@ class Sampler:
                 chain.admit(n_rows)
             else:
                 self._start(chain, n_rows)
-            chain.split(LARGEST_HALVED)
-            self._settle(chain, self.affordable(n_rows) // (4 if stage else 2))
+            chain.split(LARGEST_HALVED, MOST_DOUBT if stage and self.merge else math.inf)
+            self._settle(chain, self.affordable(n_rows) // (4 if stage else 1))
             monitor.advance(1)
         return chain.position()
 
