@@ -1,5 +1,5 @@
-"""Stands in for polars, which has no free-threaded build. As a pytest plug-in, it skips each test
-that uses polars, and lets the others in the same file run."""
+"""Stands in for polars, which has no free-threaded build and does not load under Wine 8. As a
+pytest plug-in, it skips each test that uses polars, and lets the others in the same file run."""
 
 import functools
 import os
