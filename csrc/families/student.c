@@ -109,30 +109,32 @@ CRP_INLINE double offset_of(double value, double centre) {
 /* The two kernels add to `scores` what the gaps change in the determinant, and write the sum over
  * the runs of log(base). */
 CRP_INLINE void measure_together(const crp_student *student, const crp_student_block *block,
-                                 const double *stretch, double *restrict logs,
+                                 bool has_gaps, const double *stretch, double *restrict logs,
                                  double *restrict scores) {
     size_t d = block->columns;
-    double (*offsets)[CRP_LANES] = (double (*)[CRP_LANES])block->scratch, (*images)[CRP_LANES];
-    double squares[CRP_LANES] = {0};
-    images = offsets + d;
+    double (*restrict values)[CRP_LANES] = block->values;
+    double (*restrict offsets)[CRP_LANES] = (double (*)[CRP_LANES])block->scratch;
+    double (*images)[CRP_LANES] = offsets + d, squares[CRP_LANES] = {0};
     for (size_t i = 0; i < d; i++) {
         const double *root = student->root + i * d;
         double image[CRP_LANES], centre = student->centre[i], diagonal = root[i];
         CRP_EACH(lane) {
-            offsets[i][lane] = offset_of(block->values[i][lane], centre);
-            image[lane] = diagonal * offsets[i][lane];
+            double offset = has_gaps ? offset_of(values[i][lane], centre) : values[i][lane] - centre;
+            offsets[i][lane] = offset;
+            image[lane] = diagonal * offset;
         }
         for (size_t j = 0; j < i; j++)
             CRP_EACH(lane) {
                 image[lane] += root[j] * offsets[j][lane];
             }
         CRP_EACH(lane) {
-            images[i][lane] = image[lane];
+            if (has_gaps)
+                images[i][lane] = image[lane];
             squares[lane] += image[lane] * image[lane];
         }
     }
     double *image = (double *)(images + d);
-    for (int lane = 0; block->most_gaps && lane < CRP_LANES; lane++) {
+    for (int lane = 0; has_gaps && lane < CRP_LANES; lane++) {
         if (!block->gaps[lane])
             continue;
         for (size_t i = 0; i < d; i++)
@@ -219,8 +221,10 @@ CRP_INLINE void predict_body(const crp_student *student, const crp_student_block
             log_shares[lane] = held[lane] ? log_rest : log_ratio;
         }
     }
-    if (block->width > 1)
-        measure_together(student, block, stretch, logs, scores);
+    if (block->width > 1 && block->most_gaps)
+        measure_together(student, block, true, stretch, logs, scores);
+    else if (block->width > 1)
+        measure_together(student, block, false, stretch, logs, scores);
     else
         measure_apart(student, block, stretch, logs, scores);
     double degrees = student->degrees, half = student->log_determinant / 2;
@@ -309,9 +313,12 @@ crp_status crp_students_predict(const crp_students *students, const double *rows
         }
         crp_student_load(&block, rows + (size_t)first * d, NULL, lanes);
         for (int64_t k = 0; k < students->count; k++) {
-            double densities[CRP_LANES] = {0};
-            crp_student_predict(path, &all[k], &block, none, densities);
-            crp_row_add(scores + k * n_rows + first, 1, densities, 0, (size_t)n);
+            double *line = scores + k * n_rows + first, last[CRP_LANES];
+            if (n < CRP_LANES)
+                memcpy(memset(last, 0, sizeof last), line, (size_t)n * sizeof *line);
+            crp_student_predict(path, &all[k], &block, none, n < CRP_LANES ? last : line);
+            if (n < CRP_LANES)
+                memcpy(line, last, (size_t)n * sizeof *line);
         }
     }
     free(all);

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from scipy import linalg
+from scipy.linalg import lapack
 
 from crp import _core
 from crp._core import CData, ffi, lib
 from crp.mixture._categories import Variable
-from crp.mixture._numbers import Units
+from crp.mixture._numbers import FARTHEST, Units
 from crp.mixture._types import Codes, Floats, Indices
 
 #: In standard deviations, the farthest row whose density C can work out without overflow.
@@ -45,8 +45,10 @@ class Group(Protocol):
     def fill(self, summaries: Floats, shares: Floats, values: Floats) -> None:
         """Fill the gaps, given each table's share of each row."""
 
-    def sample(self, summary: Floats, rng: np.random.Generator, values: Floats) -> None:
-        """Fill these columns with draws from one table."""
+    def sample(
+        self, summaries: Floats, counts: Indices, rng: np.random.Generator, values: Floats
+    ) -> None:
+        """Fill these columns with so many draws from each table in turn."""
 
 
 @dataclass(frozen=True)
@@ -98,28 +100,33 @@ class Numbers:
         return self.units.log_slope(values[:, self.columns])
 
     def fill(self, summaries: Floats, shares: Floats, values: Floats) -> None:
-        rows = self.encode(values, HORIZON)
+        rows = self.encode(values, FARTHEST)
         gaps = np.isnan(rows)
-        shares = shares * (shares >= LEAST_SHARE * shares.max(axis=0)) * gaps.any(axis=1)
-        total = np.zeros(rows.shape)
+        least = np.where(gaps.any(axis=1), LEAST_SHARE * shares.max(axis=0), np.inf)
+        total, weight = np.zeros(rows.shape), np.zeros(len(rows))
         for summary, share in zip(summaries, shares, strict=True):
-            if len(members := np.flatnonzero(share)):
-                lent, filled = _core.source(summary), rows[members]
+            if len(members := np.flatnonzero(share >= least)):
+                lent, filled = _core.source(summary), rows.take(members, axis=0)
                 students = self._students(lent, 1)
                 _core.call(lib.crp_students_fill, students, _core.target(filled), len(filled))
                 total[members] += share[members, None] * filled
-        expected = self._decode(total / np.maximum(shares.sum(axis=0), 1e-300)[:, None])
+                weight[members] += share[members]
+        expected = self._decode(total / np.maximum(weight, 1e-300)[:, None])
         values[:, self.columns] = np.where(gaps, expected, values[:, self.columns])
 
-    def sample(self, summary: Floats, rng: np.random.Generator, values: Floats) -> None:
-        n, d = len(values), len(self.columns)
-        degrees, centre, root = summary[0], summary[1 : 1 + d], summary[1 + d :]
-        noise = rng.standard_normal((n, d)) / np.sqrt(rng.chisquare(degrees, (n, d // self.width)))
-        if self.width > 1:
-            offsets = linalg.solve_triangular(root.reshape(d, d), noise.T, lower=True).T
-        else:
-            offsets = noise / root
-        values[:, self.columns] = self._decode(centre + offsets)
+    def sample(
+        self, summaries: Floats, counts: Indices, rng: np.random.Generator, values: Floats
+    ) -> None:
+        d = len(self.columns)
+        rows = rng.standard_normal((len(values), d))
+        for summary, own in zip(summaries, np.split(rows, counts.cumsum()[:-1]), strict=True):
+            if not len(own):
+                continue
+            degrees, centre, root = summary[0], summary[1 : 1 + d], summary[1 + d :]
+            own /= np.sqrt(rng.chisquare(degrees, (len(own), d // self.width)))
+            own[:] = own @ lapack.dtrtri(root.reshape(d, d).T)[0] if self.width > 1 else own / root
+            own += centre
+        values[:, self.columns] = self._decode(rows)
 
 
 @dataclass(frozen=True)
@@ -153,7 +160,7 @@ class Categories:
         places = np.where(rows < 0, -1, rows + self.levels.cumsum() - self.levels)
         total = np.zeros(scores.T.shape)
         for column in places.T:
-            total += logs[column]
+            total += logs.take(column, axis=0)
         scores += total.T
 
     def log_slope(self, values: Floats) -> float:
@@ -165,6 +172,13 @@ class Categories:
             place = np.ix_(rows, variable.columns)
             values[place] = variable.likeliest(shares[:, rows].T @ chances, values[place])
 
-    def sample(self, summary: Floats, rng: np.random.Generator, values: Floats) -> None:
-        for variable, chances in zip(self.variables, self.split(summary), strict=True):
-            values[:, variable.columns] = rng.choice(variable.levels, len(values), p=chances)
+    def sample(
+        self, summaries: Floats, counts: Indices, rng: np.random.Generator, values: Floats
+    ) -> None:
+        tables = np.repeat(np.arange(len(counts)), counts)
+        for variable, chances in zip(self.variables, self.split(summaries), strict=True):
+            # Table t's levels share the stretch from t to t + 1, so one search serves all tables.
+            ends = chances.cumsum(axis=1)[:, :-1] + np.arange(len(counts))[:, None]
+            places = np.searchsorted(ends.ravel(), tables + rng.random(len(tables)), side="right")
+            levels = (places - tables * ends.shape[1]).clip(0, ends.shape[1])
+            values[:, variable.columns] = variable.levels[levels]

@@ -3,29 +3,45 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from crp import _core
+from crp._core import lib
 from crp.mixture._groups import HORIZON, Group
 from crp.mixture._numbers import FARTHEST
-from crp.mixture._redundancy import Relations
-from crp.mixture._types import Flags, Floats, Indices, Labels, blocks, members_of
+from crp.mixture._redundancy import THINNEST, Relations
+from crp.mixture._types import Flags, Floats, Indices, Labels, blocks
+
+#: Voters are sure of a row if all that they give to other answers is less than this share of a vote.
+DOUBT = 1e-3
+
+#: So many times are filled cells fitted to each relation in turn, if the relations are several.
+RELATION_ROUNDS = 20
+
+
+def _softmax(scores: Floats, share: bool) -> Floats:
+    lines, totals = len(scores), np.full(scores.shape[1], -np.inf)
+    if lines:
+        given, out = _core.target(scores), _core.target(totals)
+        lib.crp_softmax(given, lines, len(totals), out, share, lib.crp_cpu_path())
+    return totals
+
+
+def log_sum(scores: Floats) -> Floats:
+    """The log of the sum of the exponentials down each column.
+
+    SciPy's logsumexp and softmax take several times as long, which would be most of a call.
+    """
+    return _softmax(scores, share=False)
 
 
 def normalise(scores: Floats) -> Floats:
-    """The log of the sum of the exponentials down each column. Leaves their shares in `scores`.
-
-    SciPy's logsumexp and softmax would each take three times as long, which is most of a call.
-    """
-    top = scores.max(axis=0)
-    scores -= top
-    # Underflow is slow, and makes no difference to the sum.
-    total = np.exp(scores.clip(-700, 0, out=scores), out=scores).sum(axis=0)
-    scores /= total
-    return np.asarray(top + np.log(total))
+    """As `log_sum`, and leaves each term's share of the sum in `scores`."""
+    return _softmax(scores, share=True)
 
 
 @dataclass(frozen=True)
@@ -44,15 +60,34 @@ class Tables:
             group.add_log_density(summaries, encoded, scores)
         return scores
 
-    def vote(self, scores: Floats) -> tuple[Floats, Floats]:
-        """Each cluster's share of each row, and the row's chance of being in none."""
-        seated = self.votes.any(axis=0)
-        if not seated.any():
-            return np.full((len(self.votes), 1), 1 / len(self.votes)), np.ones(1)
-        inside, outside = scores[seated], scores[~seated]
-        total = normalise(inside)
-        odds = np.exp((outside - total).clip(-700, 50)).sum(axis=0)
-        return self.votes[:, seated] @ inside, odds / (1 + odds)
+    def seat(self, scores: Floats) -> Floats:
+        """Turn `log_joint` into each table's share of each row, given that the row is in a cluster.
+
+        Returns the chance that it is in none. If no table is in a cluster, all keep their shares.
+        """
+        strays = ~self.votes.any(axis=0)
+        if strays.all():
+            normalise(scores)
+            return np.ones(scores.shape[1])
+        outside = log_sum(scores[strays])
+        scores[strays] = -np.inf
+        odds = np.exp((outside - normalise(scores)).clip(-50, 50))
+        return np.asarray(odds / (1 + odds))
+
+
+def _pooled(draws: Sequence[Tables]) -> list[Floats]:
+    """For each group, the summaries of all the tables of all these draws."""
+    return [np.vstack(lines) for lines in zip(*(draw.summaries for draw in draws), strict=True)]
+
+
+def _poll(voters: Sequence[Tables], joints: Iterable[Floats]) -> tuple[Floats, Floats]:
+    """Summed over the voters, each cluster's share of each row, and its chance of being in none."""
+    shares: Any = 0.0
+    stray: Any = 0.0
+    for voter, scores in zip(voters, joints, strict=True):
+        stray += voter.seat(scores)
+        shares += voter.votes @ scores
+    return shares, stray
 
 
 @dataclass(frozen=True)
@@ -65,12 +100,50 @@ class Bounds:
     low_fence: Floats  #: a row beyond a fence is a stray
     high_fence: Floats
 
-    def crossed(self, values: Floats) -> Flags:
-        return np.asarray(((values < self.low_fence) | (values > self.high_fence)).any(axis=1))
+    def crossed(self, values: Floats) -> Indices:
+        """The rows that lie beyond a fence."""
+        beyond = (values < self.low_fence) | (values > self.high_fence)
+        return np.flatnonzero(beyond) // values.shape[1]
 
-    def confine(self, values: Floats) -> Floats:
-        values = values.clip(self.least, self.most)
-        return np.where(self.whole, np.rint(values), values)
+    def confine(self, values: Floats) -> None:
+        """Move each value to the nearest that its column can hold."""
+        values.clip(self.least, self.most, out=values)
+        self.round(values)
+
+    def round(self, values: Floats) -> None:
+        values[:, self.whole] = np.rint(values[:, self.whole])
+
+    def reflect(self, values: Floats) -> None:
+        """Mirror the values that lie outside the range, which would else pile up at its ends."""
+        low, high = self.least - self.whole / 2, self.most + self.whole / 2
+        outside = np.flatnonzero((values < low) | (values > high))
+        rows, columns = np.divmod(outside, values.shape[1])
+        cells = values[rows, columns]
+        mirrored = 2 * cells.clip(low[columns], high[columns]) - cells
+        values[rows, columns] = mirrored.clip(low[columns], high[columns])
+
+
+def _honour(relations: Relations, values: Floats, gaps: Flags) -> None:
+    """Where a total or a copy is known, move its filled sources as little as will make it hold.
+
+    This is the method of Kaczmarz (1937), in standard units.
+    """
+    free = gaps[:, relations.sources]
+    rows = np.flatnonzero(free.any(axis=1) & ~gaps[:, relations.columns].all(axis=1))
+    if not len(rows):
+        return
+    free, misfits = free[rows].T, relations.misfit(values[rows]).T
+    moves, matrix = np.zeros(free.shape), relations.coefficients.T.tocsr()
+    shared = np.bincount(matrix.indices).max() > 1
+    for _ in range(RELATION_ROUNDS if shared else 1):
+        for misfit, first, end in zip(misfits, matrix.indptr, matrix.indptr[1:], strict=False):
+            sources, coefficients = matrix.indices[first:end], matrix.data[first:end]
+            slopes = coefficients[:, None] * free[sources]
+            left = np.nan_to_num(misfit - coefficients @ moves[sources])
+            # A source that counts for next to nothing would be moved by rounding errors.
+            squares = np.square(slopes).sum(axis=0)
+            moves[sources] += slopes * (left / np.where(squares > THINNEST, squares, np.inf))
+    values[np.ix_(rows, relations.sources)] += moves.T * relations.source_units.scale
 
 
 @dataclass(frozen=True)
@@ -88,36 +161,46 @@ class Posterior:
     def n_clusters(self) -> int:
         return len(self.voters[0].votes)
 
-    def encoded(self, values: Floats, farthest: float) -> Iterator[tuple[slice, list[Any], int]]:
-        """Blocks of rows, each with its encoding by the groups and its length."""
+    @property
+    def quorum(self) -> list[Tables]:
+        """The first half of the voters. If they are sure of a row, the rest cannot outvote them."""
+        return self.voters[: (len(self.voters) + 1) // 2]
+
+    def blocks(self, n_rows: int) -> Iterable[slice]:
+        """Runs of rows that fit the cache, yet repay the reading of large summaries."""
         tables = max(len(draw.weights) for draw in self.draws)
         size = sum(summaries.size for summaries in self.draws[0].summaries)
-        for block in blocks(len(values), max(min(values.shape[1], 256) + tables, size // 256)):
-            rows = [group.encode(values[block], farthest) for group in self.groups]
-            yield block, rows, block.stop - block.start
+        return blocks(n_rows, max(min(len(self.bounds.whole), 256) + tables, size // 256))
 
-    def classify(self, values: Floats, joints: Iterator[Floats]) -> tuple[Floats, Indices]:
-        """Each cluster's share of each row, and its label, from each voter's `log_joint`."""
-        shares, stray = np.zeros((self.n_clusters, len(values))), np.zeros(len(values))
-        for voter, scores in zip(self.voters, joints, strict=True):
-            own_shares, own_stray = voter.vote(scores)
-            shares += own_shares
-            stray += own_stray
-        is_stray = (2 * stray > len(self.voters)) | self.bounds.crossed(values)
-        return shares / len(self.voters), np.where(is_stray, -1, shares.argmax(axis=0))
+    def joints(
+        self, draws: Sequence[Tables], values: Floats, farthest: float = FARTHEST
+    ) -> Iterator[Floats]:
+        """The `log_joint` of some rows in each of the draws."""
+        rows = [group.encode(values, farthest) for group in self.groups]
+        return (draw.log_joint(self.groups, rows, len(values)) for draw in draws)
 
-    def _classified(self, values: Floats) -> Iterator[tuple[slice, Floats, Indices]]:
-        for block, rows, n in self.encoded(values, FARTHEST):
-            joints = (voter.log_joint(self.groups, rows, n) for voter in self.voters)
-            yield block, *self.classify(values[block], joints)
+    def decide(self, values: Floats, joints: Iterable[Floats]) -> Indices:
+        """The label of each row, given the quorum's `joints`, which this uses up."""
+        shares, stray = _poll(self.quorum, joints)
+        rest = self.voters[len(self.quorum) :]
+        unsure = np.flatnonzero(shares.max(axis=0) - stray < len(self.quorum) - DOUBT)
+        if rest and len(unsure):
+            more_shares, more_stray = _poll(rest, self.joints(rest, values[unsure]))
+            shares[:, unsure] += more_shares
+            stray[unsure] += more_stray
+        labels: Indices = shares.argmax(axis=0)
+        labels[2 * stray > len(self.voters)] = labels[self.bounds.crossed(values)] = -1
+        return labels
 
     def labels(self, values: Floats) -> Indices:
-        return np.concatenate([labels for _, _, labels in self._classified(values)])
+        parts = (values[block] for block in self.blocks(len(values)))
+        return np.concatenate([self.decide(v, self.joints(self.quorum, v)) for v in parts])
 
     def probabilities(self, values: Floats) -> Floats:
         probabilities = np.empty((len(values), self.n_clusters))
-        for block, shares, _ in self._classified(values):
-            probabilities[block] = shares.T
+        for block in self.blocks(len(values)):
+            shares, _ = _poll(self.voters, self.joints(self.voters, values[block]))
+            probabilities[block] = (shares / shares.sum(axis=0)).T
         return probabilities
 
     def log_background(self, values: Floats) -> Floats:
@@ -127,57 +210,58 @@ class Posterior:
 
     def log_density(self, values: Floats) -> Floats:
         densities = np.empty(len(values))
-        for block, rows, n in self.encoded(values, HORIZON):
-            each = np.array([normalise(d.log_joint(self.groups, rows, n)) for d in self.draws])
-            total = normalise(each) - math.log(len(self.draws)) + self.log_background(values[block])
+        for block in self.blocks(len(values)):
+            cells = values[block]
+            each = np.array([log_sum(scores) for scores in self.joints(self.draws, cells, HORIZON)])
+            total = log_sum(each) - math.log(len(self.draws)) + self.log_background(cells)
             for group in self.groups + self.background_groups:
-                total += group.log_slope(values[block])
-            densities[block] = total + self.relations.log_density(values[block])
+                total += group.log_slope(cells)
+            densities[block] = total + self.relations.log_density(cells)
         return densities
 
     def fill(self, values: Floats) -> Floats:
         """The values with their gaps filled, where the column has a model."""
-        filled = values.copy()
-        lacking = np.flatnonzero(np.isnan(values).any(axis=1))
-        pooled = [
-            np.vstack(lines) for lines in zip(*(d.summaries for d in self.draws), strict=True)
-        ]
-        for block, rows, n in self.encoded(values[lacking], FARTHEST):
-            cells, shares = values[lacking[block]], []
-            for draw in self.draws:
-                # A stray table is a poor guide to other rows.
-                scores = draw.log_joint(self.groups, rows, n)
-                scores[~draw.votes.any(axis=0) & draw.votes.any()] = -np.inf
-                normalise(scores)
-                shares.append(scores)
+        filled, lacking = values.copy(), np.flatnonzero(np.isnan(values).any(axis=1))
+        pooled = _pooled(self.draws)
+        for block in self.blocks(len(lacking)):
+            cells = values[lacking[block]]
+            gaps, joints = np.isnan(cells), list(self.joints(self.draws, cells))
+            for draw, scores in zip(self.draws, joints, strict=True):
+                draw.seat(scores)  # A stray table is a poor guide to other rows.
+            shares = np.vstack(joints)
             for group, summaries in zip(self.groups, pooled, strict=True):
-                group.fill(summaries, np.vstack(shares), cells)
+                group.fill(summaries, shares, cells)
             for group, lines in zip(self.background_groups, self.background.summaries, strict=True):
-                group.fill(lines, np.ones((1, n)), cells)
+                group.fill(lines, np.ones((1, len(cells))), cells)
+            self.bounds.confine(cells)
+            # What was observed may lie out of bounds, and it is what the relations hold for.
+            cells = np.where(gaps, cells, values[lacking[block]])
+            _honour(self.relations, cells, gaps)
             self.relations.fill(cells)
-            filled[lacking[block]] = self.bounds.confine(cells)
-        return np.where(np.isnan(values), filled, values)
+            self.bounds.round(cells)
+            filled[lacking[block]] = np.where(gaps, cells, values[lacking[block]])
+        return filled
 
     def sample(self, n: int, rng: np.random.Generator) -> tuple[Floats, Indices]:
         """New rows from the clusters, and the cluster of each."""
-        chances = np.hstack([voter.votes * voter.weights for voter in self.voters])
-        tables = [lines for voter in self.voters for lines in zip(*voter.summaries, strict=True)]
-        values, labels = np.full((n, len(self.bounds.whole)), np.nan), np.empty(n, np.intp)
-        for block in blocks(n, values.shape[1] // 4):
-            picks = rng.choice(chances.size, len(labels[block]), p=chances.ravel() / chances.sum())
-            labels[block], chosen = np.divmod(picks, len(tables))
-            for summaries, members in zip(tables, members_of(chosen), strict=False):
-                cells = values[block][members]
-                for group, summary in (
-                    zip(self.groups, summaries, strict=True) if len(cells) else []
-                ):
-                    group.sample(summary, rng, cells)
-                values[block][members] = cells
+        chances = np.vstack([(voter.votes * voter.weights).T for voter in self.voters])
+        pooled, d = _pooled(self.voters), len(self.bounds.whole)
+        values, labels = np.empty((n, d)), np.empty(n, np.intp)
+        for block in blocks(n, d // 4):
+            # Each table's rows are drawn together, and then all are shuffled.
+            size = block.stop - block.start
+            counts = rng.multinomial(size, chances.ravel() / chances.sum()).reshape(chances.shape)
+            cells, order = np.full((size, d), np.nan), rng.permutation(size)
+            for group, summaries in zip(self.groups, pooled, strict=True):
+                group.sample(summaries, counts.sum(axis=1), rng, cells)
             for group, lines in zip(self.background_groups, self.background.summaries, strict=True):
-                group.sample(lines[0], rng, values[block])
-            values[block] = self.bounds.confine(values[block])
-            self.relations.fill(values[block])
-            values[block] = np.where(self.bounds.whole, np.rint(values[block]), values[block])
+                group.sample(lines, np.array([size]), rng, cells)
+            self.bounds.reflect(cells)
+            self.bounds.confine(cells)
+            self.relations.fill(cells)
+            self.bounds.round(cells)
+            values[block] = cells.take(order, axis=0)
+            labels[block] = np.repeat(np.indices(counts.shape)[1], counts.ravel())[order]
         return values, labels
 
     def coclustering(self, rows: Indices) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from crp.mixture._groups import Group, Numbers
 from crp.mixture._merging import FEWEST_ROWS
 from crp.mixture._numbers import FARTHEST, quantile
-from crp.mixture._posterior import Bounds, Posterior, normalise
+from crp.mixture._posterior import Bounds, Posterior, log_sum
 from crp.mixture._sampling import Draw
 from crp.mixture._types import Flags, Floats, Indices, blocks, members_of
 
@@ -29,7 +29,7 @@ def bounds(values: Floats, groups: Sequence[Group]) -> Bounds:
         cells = values[block]
         if whole.any():
             whole &= ~(np.abs(cells - np.rint(cells)) > 0).any(axis=0)
-        beyond = ((cells < inner[0]) | (cells > inner[1])).any(axis=1)
+        beyond = np.unique(np.flatnonzero((cells < inner[0]) | (cells > inner[1])) // d)
         ordered = np.sort(np.vstack([outer, cells[beyond]]), axis=0)
         # Of each column, the few least and the few greatest values, each once.
         place, known = np.arange(len(ordered))[:, None], (~np.isnan(ordered)).sum(axis=0)
@@ -62,7 +62,20 @@ def _without_gaps(scores: Floats, values: Floats) -> Floats:
     gaps = np.c_[gaps[:, :-1].sum(axis=1), gaps]
     ridge = np.diag(np.r_[1e-6, np.full(len(lacking), 10.0), 1e-6])
     effects = np.linalg.solve(gaps.T @ gaps + ridge, gaps.T @ tame)
-    return np.asarray(scores - np.isnan(values[:, lacking]) @ (effects[0] + effects[1:-1]))
+    parts = (np.isnan(values[block, lacking]) for block in blocks(len(values), len(lacking)))
+    return scores - np.concatenate([part @ (effects[0] + effects[1:-1]) for part in parts])
+
+
+def _left_out(scores: Floats, draw: Draw, places: Indices) -> Floats:
+    """From the `log_joint` of the rows at these places, each one's log density without itself."""
+    assert draw.losses is not None
+    cells = scores.reshape(-1)
+    own = draw.labels.take(places).astype(np.intp) * len(places) + np.arange(len(places))
+    held = cells[own]
+    cells[own] = held - draw.losses.take(places)
+    densities = log_sum(scores)
+    cells[own] = held
+    return densities
 
 
 def label(
@@ -73,15 +86,11 @@ def label(
     `draws` are those that the posterior's voters were made of.
     """
     labels, oddness = np.empty(len(values), np.intp), np.empty(len(values))
-    for block, rows, n in posterior.encoded(values, FARTHEST):
-        joints = [voter.log_joint(posterior.groups, rows, n) for voter in posterior.voters]
-        labels[block] = posterior.classify(values[block], iter(joints))[1]
-        left_out = []
-        for draw, scores in zip(draws, joints, strict=True):
-            assert draw.losses is not None
-            scores[draw.labels[places[block]], np.arange(n)] -= draw.losses[places[block]]
-            left_out.append(normalise(scores))
+    for block in posterior.blocks(len(values)):
+        joints = list(posterior.joints(posterior.quorum, values[block]))
+        left_out = [_left_out(s, d, places[block]) for s, d in zip(joints, draws, strict=False)]
         oddness[block] = -np.mean(left_out, axis=0) - posterior.log_background(values[block])
+        labels[block] = posterior.decide(values[block], joints)
     return labels, _without_gaps(oddness, values)
 
 
