@@ -119,7 +119,8 @@ CRP_INLINE void measure_together(const crp_student *student, const crp_student_b
         const double *root = student->root + i * d;
         double image[CRP_LANES], centre = student->centre[i], diagonal = root[i];
         CRP_EACH(lane) {
-            double offset = has_gaps ? offset_of(values[i][lane], centre) : values[i][lane] - centre;
+            double offset =
+                has_gaps ? offset_of(values[i][lane], centre) : values[i][lane] - centre;
             offsets[i][lane] = offset;
             image[lane] = diagonal * offset;
         }

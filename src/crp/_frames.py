@@ -224,4 +224,10 @@ def filled(column: Column, rows: ArrayLike, cells: Sequence[Any] | NDArray[Any])
     if zone := getattr(column.dtype, "time_zone", None):
         times = nw.new_series("", cells, backend=column.implementation)
         new = _in_zone(times, zone).cast(column.dtype)
-    return _without_views(column).scatter(np.asarray(rows).tolist(), new)
+    result = _without_views(column).scatter(np.asarray(rows).tolist(), new)
+    if not column.implementation.is_pyarrow():
+        return result
+    # Arrow has three types of text, which are all one to narwhals.
+    native = result.to_native().cast(column.to_native().type)
+    result = nw.from_native(native, series_only=True)
+    return result.alias(column.name)

@@ -74,7 +74,7 @@ class Numbers:
         return values
 
     def summary(self, degrees: float, centre: Floats, root: Floats) -> Floats:
-        return np.r_[degrees, centre, root.ravel()]
+        return np.concatenate([[degrees], centre, root.ravel()])
 
     def unseen(self) -> Floats:
         d, width = len(self.columns), self.width

@@ -16,7 +16,7 @@ from crp.mixture._numbers import FARTHEST
 from crp.mixture._redundancy import THINNEST, Relations
 from crp.mixture._types import Flags, Floats, Indices, Labels, blocks
 
-#: Voters are sure of a row if all that they give to other answers is less than this share of a vote.
+#: Voters are sure of a row if they give less than this share of a vote to other answers.
 DOUBT = 1e-3
 
 #: So many times are filled cells fitted to each relation in turn, if the relations are several.
@@ -103,7 +103,7 @@ class Bounds:
     def crossed(self, values: Floats) -> Indices:
         """The rows that lie beyond a fence."""
         beyond = (values < self.low_fence) | (values > self.high_fence)
-        return np.flatnonzero(beyond) // values.shape[1]
+        return np.flatnonzero(beyond) // len(self.whole)
 
     def confine(self, values: Floats) -> None:
         """Move each value to the nearest that its column can hold."""

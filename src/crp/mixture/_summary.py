@@ -45,7 +45,7 @@ def bounds(values: Floats, groups: Sequence[Group]) -> Bounds:
         if isinstance(group, Numbers):
             ends = group.encode(np.array([low, high]), FARTHEST)
             reach = FENCE * max(FENCE_ROWS / n, 1) * np.maximum(ends[1] - ends[0], 1)
-            fences[:, group.columns] = group.units.decode(ends + [-reach, reach])
+            fences[:, group.columns] = group.units.decode(ends + np.array([-reach, reach]))
     tame = np.sort(np.where((outer < fences[0]) | (outer > fences[1]), np.nan, outer), axis=0)
     return Bounds(tame[0], quantile(tame, 1), whole, *fences)
 
@@ -63,7 +63,8 @@ def _without_gaps(scores: Floats, values: Floats) -> Floats:
     ridge = np.diag(np.r_[1e-6, np.full(len(lacking), 10.0), 1e-6])
     effects = np.linalg.solve(gaps.T @ gaps + ridge, gaps.T @ tame)
     parts = (np.isnan(values[block, lacking]) for block in blocks(len(values), len(lacking)))
-    return scores - np.concatenate([part @ (effects[0] + effects[1:-1]) for part in parts])
+    added: Floats = np.concatenate([part @ (effects[0] + effects[1:-1]) for part in parts])
+    return scores - added
 
 
 def _left_out(scores: Floats, draw: Draw, places: Indices) -> Floats:
