@@ -24,10 +24,16 @@ def time_to_perplexity(report, name, counts, hdp=True):
     train, test = corpora.split(counts)
     ours = cache(lambda n_iter: peers.ours(train, n_iter=n_iter))
     n_topics = len(ours(20).prior)
-    lda = peers.tomotopy_lda(train, n_topics)
-    rivals = [(f"tomotopy's LDA, told {n_topics} topics", lda, 3)]
+    tried = {eta: peers.tomotopy_lda(train, n_topics, eta) for eta in peers.ETAS}
+    eta = min(tried, key=lambda eta: tried[eta].perplexity(test, SCALES))
+    lda, told = tried[eta], f"tomotopy's LDA, told {n_topics} topics (eta {eta})"
+    brief = peers.tomotopy_lda(train, n_topics, eta, 100)
+    rivals = [(told, lda, 3), ("that LDA stopped at 100 sweeps", brief, 3)]
     if hdp:
-        both = {"tomotopy": peers.tomotopy_hdp(train, n_topics), "gensim": peers.gensim_hdp(train)}
+        both = {
+            "tomotopy": peers.tomotopy_hdp(train, n_topics, eta),
+            "gensim": peers.gensim_hdp(train),
+        }
         best = min(both, key=lambda peer: both[peer].perplexity(test, SCALES))
         rivals.append((f"the better HDP ({best}'s)", both[best], 20))
     for rival, fitted, target in rivals:
@@ -36,7 +42,8 @@ def time_to_perplexity(report, name, counts, hdp=True):
         seconds = next((fit.seconds for fit in fits if fit.perplexity(test) <= goal), np.inf)
         case = f"{name}: to the perplexity, {goal:,.0f}, of {rival}"
         report.faster(case, seconds, fitted.seconds, target)
-    detail = f"{duration(ours(20).seconds)} against {duration(lda.seconds)}"
+    detail = f"{duration(ours(20).seconds)} against {duration(lda.seconds)}; perplexity "
+    detail += f"{ours(20).perplexity(test):,.0f} against {lda.perplexity(test, SCALES):,.0f}"
     case = f"{name}: a default fit against that LDA, times as fast"
     report.figure(case, lda.seconds / ours(20).seconds, detail)
     return ours(20), lda

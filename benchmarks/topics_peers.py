@@ -10,11 +10,10 @@ from gensim.models import HdpModel
 from benchmarks.harness import clock
 from crp.topics import HierarchicalDirichletProcess
 
-#: tomotopy's perplexity still falls by about 1% in 200 more.
 SWEEPS = 300
 
-#: The pseudo-count of each word in tomotopy's topics, which is its default.
-ETA = 0.01
+#: The pseudo-counts of a word in a topic that tomotopy's LDA is tried at, its default first.
+ETAS = (0.01, 0.04)
 
 
 @dataclass(frozen=True)
@@ -50,35 +49,35 @@ def ours(counts, **parameters):
     return Fitted(model.components_, model.doc_topic_prior_, clock() - start)
 
 
-def _trained(model, counts):
+def _trained(model, counts, n_sweeps=SWEEPS):
     """The topics' mean over ten of the last 50 sweeps, and the seconds of training alone."""
     for first, last in zip(counts.indptr[:-1], counts.indptr[1:], strict=True):
         if tokens := np.repeat(counts.indices[first:last], counts.data[first:last]).tolist():
             model.add_doc(map(str, tokens))
     seconds, draws = 0, []
-    for sweeps in [SWEEPS - 45] + 9 * [5]:
+    for sweeps in [n_sweeps - 45] + 9 * [5]:
         start = clock()
         model.train(sweeps, workers=1)
         seconds += clock() - start
         draws.append([model.get_topic_word_dist(k, normalize=False) for k in range(model.k)])
-    components = np.full((model.k, counts.shape[1]), ETA)
+    components = np.full((model.k, counts.shape[1]), model.eta)
     # A hierarchical Dirichlet process adds slots as it goes, and reuses few.
     for k, row in enumerate(components):
         kept = [draw[k] for draw in draws if k < len(draw) and len(draw[k])]
-        row[list(map(int, model.used_vocabs))] = np.mean(kept, axis=0) if kept else ETA
+        row[list(map(int, model.used_vocabs))] = np.mean(kept, axis=0) if kept else model.eta
     return components, seconds
 
 
-def tomotopy_lda(counts, n_topics):
+def tomotopy_lda(counts, n_topics, eta, n_sweeps=SWEEPS):
     """It learns the documents' prior."""
-    model = tomotopy.LDAModel(k=n_topics, eta=ETA, seed=1)
-    components, seconds = _trained(model, counts)
+    model = tomotopy.LDAModel(k=n_topics, eta=eta, seed=1)
+    components, seconds = _trained(model, counts, n_sweeps)
     return Fitted(components, np.array(model.alpha, float), seconds)
 
 
-def tomotopy_hdp(counts, n_topics):
+def tomotopy_hdp(counts, n_topics, eta):
     """Started from the right number of topics. By default it starts from 2, and keeps about 2."""
-    model = tomotopy.HDPModel(initial_k=n_topics, alpha=5, gamma=5, eta=ETA, seed=1)
+    model = tomotopy.HDPModel(initial_k=n_topics, alpha=5, gamma=5, eta=eta, seed=1)
     components, seconds = _trained(model, counts)
     sizes = np.array(model.get_count_by_topics(), float)
     return Fitted(components[sizes > 0], 5 * sizes[sizes > 0] / sizes.sum(), seconds)

@@ -19,7 +19,7 @@ DEFAULT_ITERATIONS = 20
 # a price sets the count, and one that grows as the root of the tokens lets the count grow likewise.
 # Words that come in bursts make topics seem to gain more than they do, since a topic can learn the
 # repeats of a few documents by heart. So the price rises with burstiness, up to that of prose.
-_PRICES_PER_ROOT_TOKEN, _BURSTINESSES = (0.15, 0.65), (0.03, 0.12)
+_PRICES_PER_ROOT_TOKEN, _BURSTINESSES = (0.15, 0.75), (0.03, 0.12)
 
 # A large blend of other topics can seem to gain this much, since they are tried in its place before
 # they have adapted to it. Real topics gain ten times as much.
@@ -27,7 +27,7 @@ _LEAST_PRICE_PER_TOKEN = 0.035
 
 # The count goes about as the price to the power -0.8, and so a little faster than the resolution.
 # A tenth of it is then the step from a newspaper's stories to its sections.
-_RESOLUTION_POWER = 1.5
+_RESOLUTION_POWER = 1.4
 
 _START_PER_ROOT_TOKEN = 0.25
 
