@@ -12,6 +12,11 @@ class Absent:
         if "PYTEST_CURRENT_TEST" in os.environ:
             pytest.skip("needs polars")
 
+    def __getattr__(self, name):
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return Absent
+
 
 @functools.cache
 def __getattr__(name):
