@@ -111,7 +111,7 @@ class Numbers:
                 _core.call(lib.crp_students_fill, students, _core.target(filled), len(filled))
                 total[members] += share[members, None] * filled
                 weight[members] += share[members]
-        expected = self._decode(total / np.maximum(weight, 1e-300)[:, None])
+        expected = self.units.decode(total / np.maximum(weight, 1e-300)[:, None])
         values[:, self.columns] = np.where(gaps, expected, values[:, self.columns])
 
     def sample(
