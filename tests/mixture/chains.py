@@ -15,7 +15,7 @@ both_types = pytest.mark.parametrize("full", [True, False], ids=["full", "diag"]
 
 
 def numbers(rows, full, reach=3.0, **changes):
-    """The box of the means and the gaps is lopsided, and ends `reach` above 0 in the first column."""
+    """The box of the means and the gaps is lopsided, and ends at `reach` in the first column."""
     d = rows.shape[1]
     width = d if full else 1
     low, high = np.linspace(-0.7, -1, d) * reach, np.linspace(1, 0.6, d) * reach
