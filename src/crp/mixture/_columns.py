@@ -1,52 +1,20 @@
-"""Reading the columns: any table becomes one matrix of floats, with NaN in the gaps, and back.
-
-A number stands for itself, a time is in seconds, and a label is its place among the column's levels.
-"""
+"""Reading a table: any array or data frame becomes one matrix of floats, and back."""
 
 from __future__ import annotations
 
-import datetime
-import numbers
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
-from crp import _checks, _frames
+from crp import _frames
+from crp.mixture._cells import NUMBER as NUMBER
+from crp.mixture._cells import Column, Form
+from crp.mixture._cells import Reading as Reading
 from crp.mixture._types import Flags, Floats
-
-#: Text with more different values than this share of its cells is names or prose, not a category,
-#: unless they are no more than this many.
-MOST_DISTINCT_SHARE, FEW_LEVELS = 0.5, 10
-
-Form = Literal["number", "time", "label", "unusable"]
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How one column is read."""
-
-    form: Form
-    dtype: str = "float64"  #: NumPy's, in which its cells come back; or "category"
-    levels: list[Any] = field(default_factory=list)
-    zone: str | None = None
-
-    def restore(self, values: Floats) -> NDArray[Any]:
-        """Cells as the column would hold them."""
-        if self.form == "unusable":
-            return np.full(len(values), None if self.dtype == "object" else np.nan)
-        if self.form == "label":
-            return np.fromiter(self.levels, object, len(self.levels))[values.astype(np.intp)]
-        if self.form == "time":
-            unit = np.timedelta64(1, np.datetime_data(self.dtype)[0]) / np.timedelta64(1, "s")  # type: ignore[call-overload]
-            return np.rint(values / unit).astype(np.int64).astype(self.dtype)
-        return values.astype(self.dtype)
-
-
-NUMBER = Reading("number")
 
 
 @dataclass(frozen=True)
@@ -79,100 +47,41 @@ def accept(X: Any) -> Any:
             raise ValueError(f"X must have a row and a column at least, not shape {frame.shape}")
         return frame
     mask = np.ma.getmask(X)
-    if isinstance(X, (list, tuple)) and np.asarray(X).dtype.kind in "SU":
-        X = np.array(X, object)  # or NumPy would turn the numbers into text too
+    if isinstance(X, (list, tuple)):
+        X = _from_rows(X)
     array = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
-    if array.dtype.kind in "biuf":
-        return np.where(mask, np.nan, array) if mask.any() else array
-    return np.where(mask, None, array) if mask.any() else array
+    if not mask.any():
+        return array
+    if array.dtype.kind in "mM":
+        return np.where(mask, np.array("NaT", array.dtype), array)
+    return np.where(mask, np.array(np.nan if _is_plain(array) else None), array)
 
 
-def _is_missing(cell: Any) -> bool:
-    """None, and whatever does not equal itself: NaN, NaT and pandas' NA."""
-    same = cell == cell
-    return cell is None or (not same if isinstance(same, (bool, np.bool_)) else same is cell)
-
-
-class _Column:
-    """The cells of one column, of a frame or an array, in whichever form is asked for."""
-
-    def __init__(self, cells: Any) -> None:
-        self.series = None if isinstance(cells, np.ndarray) else cells
-        self.kind = "object" if self.series is None else _frames.kind(self.series)
-        self._cells = cells
-
-    def known(self) -> tuple[NDArray[Any], Flags]:
-        """The cells that are not missing, in the narrowest type that fits; and the gaps."""
-        if self.series is None:
-            cells, gaps = self._cells, np.fromiter(map(_is_missing, self._cells), bool)
-        else:
-            cells, gaps = _frames.values(self.series)
-        cells = cells[~gaps]
-        for kinds, dtype in [
-            ((bool, np.bool_), "bool"),
-            (numbers.Number, "float64"),
-            ((datetime.date, np.datetime64), "datetime64[us]"),
-        ]:
-            if cells.dtype == object and all(isinstance(cell, kinds) for cell in cells):
-                cells = cells.astype(dtype)
-        return cells, gaps
-
-    def codes(self) -> tuple[NDArray[np.int64], list[Any]]:
-        if self.series is not None:
-            return _frames.codes(self.series)
-        seen: dict[Any, int] = {}
-        places = [
-            -1 if _is_missing(c) else seen.setdefault(c, len(seen)) for c in self._cells.tolist()
-        ]
-        return np.array(places), list(seen)
-
-    def learn(self, is_category: bool) -> tuple[Reading, Floats | float]:
-        if self.kind not in ("text", "category"):
-            cells, gaps = self.known()
-            if cells.dtype.kind in "biufmM":
-                zone = getattr(getattr(self.series, "dtype", None), "time_zone", None)
-                form: Form = "time" if cells.dtype.kind in "mM" else "number"
-                return Reading(form, cells.dtype.name, zone=zone), _floats(cells, gaps)
-        try:
-            codes, levels = self.codes()
-        except TypeError:  # lists and the like, which cannot be hashed
-            return Reading("unusable", "object"), np.nan
-        most = max(MOST_DISTINCT_SHARE * np.count_nonzero(codes >= 0), FEW_LEVELS)
-        if not levels or (len(levels) > most and not is_category):
-            return Reading("unusable", "object"), np.nan
-        dtype = "category" if self.kind == "category" else "object"
-        return Reading("label", dtype, levels), np.where(codes < 0, np.nan, codes)
-
-    def read(self, reading: Reading, name: str) -> Floats | float:
-        if reading.form == "unusable":
-            return np.nan
-        if reading.form == "label":
-            codes, levels = self.codes()
-            places = {level: place for place, level in enumerate(reading.levels)}
-            # A level that was not seen is no gap, so it gets a place that no level has.
-            return np.array([*(places.get(level, -1) for level in levels), np.nan])[codes]
-        cells, gaps = self.known()
-        if len(cells) and cells.dtype.kind not in ("mM" if reading.form == "time" else "biuf"):
+def _from_rows(rows: Any) -> NDArray[Any]:
+    try:
+        array = np.asarray(rows)
+    except ValueError:  # Some cells are lists, or some rows are short.
+        if len(lengths := {len(row) if np.iterable(row) else 1 for row in rows}) > 1:
             raise ValueError(
-                f"column {name!r} held {reading.form}s in fit, but now has {_checks.shown(cells[0])}"
-            )
-        return _floats(cells, gaps)
+                f"X must have rows of one length, not of {min(lengths)} to {max(lengths)} cells"
+            ) from None
+        return np.array(rows, object)
+    # Beside text, NumPy has turned the numbers into text too.
+    return np.array(rows, object) if array.dtype.kind in "SU" else array
 
 
-def _floats(cells: NDArray[Any], gaps: Flags) -> Floats:
-    values = np.full(len(gaps), np.nan)
-    if cells.dtype.kind == "M":
-        cells = cells - np.datetime64(0, "s")
-    values[~gaps] = cells / np.timedelta64(1, "s") if cells.dtype.kind == "m" else cells
-    return values
-
-
-def _each(table: Any) -> Iterator[_Column]:
-    return map(_Column, table.T if isinstance(table, np.ndarray) else table.iter_columns())
+def _each(table: Any) -> Iterator[Column]:
+    if isinstance(table, np.ndarray):
+        return (Column(cells, f"x{j}") for j, cells in enumerate(table.T))
+    return (Column(series, str(series.name)) for series in table.iter_columns())
 
 
 def _is_plain(table: Any) -> bool:
     return isinstance(table, np.ndarray) and table.dtype.kind in "biuf"
+
+
+def _are_times(array: NDArray[Any]) -> bool:
+    return array.dtype.kind in "mM"
 
 
 def _finite(values: Floats, layout: Layout) -> Floats:
@@ -195,9 +104,7 @@ def learn(table: Any, declared: Flags) -> tuple[Layout, Floats]:
         readings[j], values[:, j] = column.learn(bool(declared[j]))
     readings = {j: reading for j, reading in readings.items() if reading != NUMBER}
     if isinstance(table, np.ndarray):
-        layout = Layout(
-            d, readings, dtype="object" if table.dtype.kind in "SU" else table.dtype.name
-        )
+        layout = Layout(d, readings, dtype=table.dtype.name if _are_times(table) else "object")
     else:
         layout = Layout(d, readings, list(table.columns), _frames.library(table))
     return layout, _finite(values, layout)
@@ -209,8 +116,14 @@ def read(table: Any, layout: Layout) -> Floats:
         return _finite(np.asarray(table, np.float64), layout)
     values = np.empty(table.shape)
     for j, column in enumerate(_each(table)):
-        values[:, j] = column.read(layout[j], layout.name(j))
+        values[:, j] = column.read(layout[j])
     return _finite(values, layout)
+
+
+def _held(array: NDArray[Any], reading: Reading, values: Floats) -> NDArray[Any]:
+    if reading.form == "unusable":
+        return np.full(len(values), None, array.dtype)
+    return reading.objects(values) if array.dtype == object else reading.restore(values)
 
 
 def build(values: Floats, layout: Layout) -> Any:
@@ -220,7 +133,7 @@ def build(values: Floats, layout: Layout) -> Any:
             return values.astype(layout.dtype, copy=False)
         array = np.empty(values.shape, layout.dtype)
         for j, column in enumerate(values.T):
-            array[:, j] = layout[j].restore(column)
+            array[:, j] = _held(array, layout[j], column)
         return array
     columns = {name: layout[j].restore(values[:, j]) for j, name in enumerate(layout.names)}
     named = {layout.names[j]: reading for j, reading in layout.readings.items()}
@@ -233,12 +146,13 @@ def patch(table: Any, layout: Layout, values: Floats, new: Flags) -> Any:
     """A copy of a table from `accept`, of the type that came in, with the `new` values put in."""
     columns = [(int(j), np.flatnonzero(new[:, j])) for j in np.flatnonzero(new.any(axis=0))]
     if isinstance(table, np.ndarray):
-        array = table.copy()
+        # Text of a fixed width would cut the new cells short.
+        array = table.astype(object if table.dtype.kind in "SU" else table.dtype)
         for j, rows in columns:
-            array[rows, j] = layout[j].restore(values[rows, j])
-        return array
-    filled = [
-        _frames.filled(table.get_column(table.columns[j]), rows, layout[j].restore(values[rows, j]))
-        for j, rows in columns
-    ]
+            array[rows, j] = _held(array, layout[j], values[rows, j])
+        return array.astype(table.dtype.kind) if table.dtype.kind in "SU" else array
+    filled = []
+    for j, rows in columns:
+        column = Column(series := table.get_column(table.columns[j]), layout.name(j))
+        filled.append(_frames.filled(series, rows, column.like(layout[j], values[rows, j])))
     return (table.with_columns(*filled) if filled else table.clone()).to_native()
