@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from crp import _checks
+from crp.mixture import _profile
 from crp.mixture._columns import Layout
 from crp.mixture._groups import Numbers
 from crp.mixture._numbers import Units
@@ -24,6 +25,8 @@ def _summaries(saved: dict[str, Any], prior: dict[str, Any], group: Numbers) -> 
     d, width = len(group.columns), group.width
     shared, lines = np.reshape(saved["shared"], (-1, width, width)), []
     sizes = _checks.wholes("sizes", saved["sizes"], ndim=1)
+    if not (saved["breadths"] >= 1).all():
+        raise ValueError("its breadths must be at least 1")
     for size, breadth, numbers in zip(sizes, saved["breadths"], saved["statistics"], strict=True):
         mean, scatter = numbers[:d].reshape(-1, width, 1), numbers[d:].reshape(shared.shape)
         rows = prior["mean_rows"] + size
@@ -40,6 +43,10 @@ def from_format_1(attributes: dict[str, Any], saved: Any) -> dict[str, Any]:
         return attributes
     d, k = attributes["n_features_in_"], attributes["n_clusters_"]
     frame, prior = saved["frame"], saved["prior"]
+    means, covariances = attributes["means_"], attributes["covariances_"]
+    labels = _checks.wholes("labels_", attributes["labels_"], most=k - 1, ndim=1)
+    if not (np.isfinite(means).all() and np.isfinite(covariances).all()):
+        raise ValueError("its means_ and covariances_ must be finite")
     kept = _checks.wholes("kept", frame["kept"], most=d - 1, ndim=1)
     dropped = np.setdiff1d(np.arange(d), kept)
     units = Units(np.ones(d), np.ones(d), frame["centre"], frame["scale"])
@@ -61,10 +68,13 @@ def from_format_1(attributes: dict[str, Any], saved: Any) -> dict[str, Any]:
         bounds=Bounds(-endless, endless, np.zeros(d, bool), -endless, endless),
         seatings=saved["seatings"],
     )
+    importances, profile = _profile.of_gaussians(means, covariances, labels)
     names = attributes.get("feature_names_in_")
     return attributes | {
         "_posterior": posterior,
         "_layout": Layout(d, {}, None if names is None else list(names)),
+        "_profile": profile,
+        "feature_importances_": importances,
         "n_components_": k,
         "covariance_type_": "full" if prior["full"] else "diag",
         "numeric_features_": np.ones(d, bool),

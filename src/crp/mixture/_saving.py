@@ -4,7 +4,7 @@ private classes; and it is checked on the way in, because C trusts the shapes th
 from __future__ import annotations
 
 import dataclasses
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +12,8 @@ from scipy import sparse
 from crp import _checks
 from crp.mixture import _migration
 from crp.mixture._categories import Variable
-from crp.mixture._columns import Layout, Reading
+from crp.mixture._cells import Form, Reading
+from crp.mixture._columns import Layout
 from crp.mixture._groups import Categories, Group, Numbers
 from crp.mixture._numbers import Units
 from crp.mixture._posterior import Bounds, Posterior, Tables
@@ -96,20 +97,38 @@ def _check_tables(tables: Tables, groups: list[Group], n_clusters: int) -> None:
         _require(summaries.flags.c_contiguous and (summaries[:, unseen > 0] > 0).all(), "summaries")
 
 
+def _check_layout(layout: Layout, d: int) -> None:
+    _require(layout.n_columns == d, "n_features_in_")
+    _require(layout.names is None or len(layout.names) == d, "names")
+    _checks.wholes("readings", list(layout.readings), most=d - 1)
+    for reading in layout.readings.values():
+        _require(reading.form in get_args(Form), "readings")
+        _require(bool(reading.levels) == (reading.form == "label"), "levels")
+
+
+def _check_group(group: Group, d: int) -> None:
+    _checks.wholes("columns", group.columns, most=d - 1, ndim=1)
+    if isinstance(group, Numbers):
+        _require(len(group.columns) and isinstance(group.width, int), "width")
+        _require(group.width in (1, len(group.columns)), "width")
+        _check_units(group.columns, group.units, d)
+    elif isinstance(group, Categories):
+        for variable in group.variables:
+            _check_array("levels", variable.levels, (len(variable.levels), len(variable.columns)))
+
+
 def _check(attributes: dict[str, Any]) -> None:
     posterior: Posterior = attributes["_posterior"]
     d, k = attributes["n_features_in_"], attributes["n_clusters_"]
-    _require(attributes["_layout"].n_columns == d, "n_features_in_")
+    _check_layout(attributes["_layout"], d)
     for group in posterior.groups + posterior.background_groups:
-        _checks.wholes("columns", group.columns, most=d - 1, ndim=1)
-        if isinstance(group, Numbers):
-            _require(len(group.columns) and group.width in (1, len(group.columns)), "width")
-            _check_units(group.columns, group.units, d)
+        _check_group(group, d)
     relations = posterior.relations
     _check_units(relations.columns, relations.units, d)
     _check_units(relations.sources, relations.source_units, d)
     shape = len(relations.sources), len(relations.columns)
     _require(relations.coefficients.shape == shape, "relations")
+    _require(np.isfinite(relations.coefficients.data).all(), "relations")
     _require(posterior.draws and posterior.voters, "draws")
     for tables in posterior.draws + posterior.voters:
         _check_tables(tables, posterior.groups, k)
@@ -118,7 +137,12 @@ def _check(attributes: dict[str, Any]) -> None:
     labels = _checks.wholes("labels_", attributes["labels_"], -1, k - 1, ndim=1)
     _require(len(posterior.seatings) and posterior.seatings.shape[1:] == labels.shape, "seatings")
     _check_array("weights_", attributes["weights_"], (k,), least=0)
-    _require(attributes["means_"].shape == (k, attributes["numeric_features_"].sum()), "means_")
+    n_numeric, full = (
+        attributes["numeric_features_"].sum(),
+        attributes["covariance_type_"] == "full",
+    )
+    _require(attributes["means_"].shape == (k, n_numeric), "means_")
+    _require(attributes["covariances_"].shape == (k, *[n_numeric] * (1 + full)), "covariances_")
 
 
 def unpack(state: object) -> dict[str, Any]:
