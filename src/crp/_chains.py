@@ -67,13 +67,17 @@ class Monitor:
         _core.call(resume, *arguments)
 
 
+class _Bar(tqdm):  # type: ignore[type-arg]
+    monitor_interval = 0  # or tqdm starts a thread that stays for good, even for a hidden bar
+
+
 @dataclass(frozen=True)
 class Runner:
     """Runs one leg of every chain. Starts and results are plain data, so that they can travel."""
 
     parallel: Parallel
     monitor: Monitor
-    bar: tqdm  # type: ignore[type-arg]
+    bar: _Bar
 
     def run(
         self, leg: Callable[[_Start, Monitor], _Result], starts: Iterable[_Start], steps: int
@@ -90,7 +94,7 @@ class Runner:
 def running(n_jobs: object, verbose: object) -> Iterator[Runner]:
     """A runner for the length of one fit. Chains that outlast it stop."""
     jobs = None if n_jobs is None else _checks.whole("n_jobs", n_jobs, -(10**6), 10**6)
-    with tqdm(total=0, desc="Sampling", disable=not verbose) as bar:
+    with _Bar(total=0, desc="Sampling", miniters=1, disable=not verbose) as bar:
         monitor = Monitor(bar.update)
         try:
             # C releases the interpreter lock, so threads run side by side on one copy of the data.

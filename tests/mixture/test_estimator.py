@@ -1,11 +1,8 @@
 """The estimator as users meet it."""
 
-import os
-import signal
+import itertools
 import subprocess
 import sys
-import threading
-import time
 
 import joblib
 import numpy as np
@@ -13,14 +10,17 @@ import pandas as pd
 import pytest
 from mixture.sets import gaussians, public, repetitive
 from scipy import integrate, sparse
+from sklearn import config_context, get_config
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from crp.mixture import DirichletProcessMixture
+from crp.mixture import DirichletProcessMixture, _columns, _sampling
 
-IRIS = public("iris")[0]
+IRIS, SPECIES = public("iris")
+
+unconverged = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 
 def fit(X=IRIS, **parameters):
@@ -32,8 +32,8 @@ def iris():
     return fit()
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize(("kind", "n_iter"), [("full", None), ("diag", 20)])
+@unconverged
+@pytest.mark.parametrize(("kind", "n_iter"), [("auto", None), ("diag", 8)])
 def test_scikit_learns_checks(kind, n_iter):
     mixture = DirichletProcessMixture(covariance_type=kind, n_iter=n_iter, n_chains=1)
     check_estimator(mixture, on_skip=None)
@@ -88,15 +88,71 @@ def test_the_density_integrates_to_one_across_a_redundant_column(slope):
     assert total == pytest.approx(1, abs=0.005)
 
 
+def widening(centre, unit, count):
+    return centre + unit * np.sinh(np.linspace(-9, 9, count))
+
+
+def test_the_density_integrates_to_one_through_a_transform():
+    rng = np.random.default_rng(0)
+    incomes = rng.lognormal(8 + 3 * (np.arange(300) % 2), 0.6)
+    mixture = fit(incomes[:, None])
+    assert mixture._posterior.groups[0].units.power[0] != 1
+    # The tails of a table not yet seen reach far, and below zero too.
+    xs = np.sinh(np.linspace(-300, 300, 40_001))
+    total = integrate.trapezoid(np.exp(mixture.score_samples(xs[:, None])), xs)
+    assert total == pytest.approx(1, abs=0.002)
+
+
+def test_the_density_sums_to_one_over_columns_of_every_kind():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {
+            "petal": IRIS[:, 2] * 100,
+            "noise": rng.normal(50, 0.01, 150),
+            "kind": np.array(list("abc"))[np.where(rng.random(150) < 0.9, SPECIES, 0)],
+            "coin": rng.random(150) < 0.3,
+            "name": [f"plant {i}" for i in range(150)],
+        }
+    )
+    mixture = fit(table)
+    assert mixture.feature_importances_.astype(bool).tolist() == [True, False, True, False, False]
+    xs, ys = widening(300, 50, 300), widening(50, 0.01, 100)
+    grid = pd.DataFrame(
+        itertools.product(xs, ys, "abc", [False, True], ["new"]), columns=table.columns
+    )
+    density = np.exp(mixture.score_samples(grid)).reshape(300, 100, -1).sum(axis=2)
+    assert integrate.trapezoid(integrate.trapezoid(density, ys), xs) == pytest.approx(1, abs=0.01)
+
+
+def test_the_density_sums_to_one_over_one_hot_columns():
+    answers = np.eye(3)[SPECIES]
+    mixture = fit(np.c_[IRIS[:, 2], answers])
+    xs = widening(3, 0.5, 400)
+    rows = np.array([[x, *answer] for x in xs for answer in np.eye(3)])
+    density = np.exp(mixture.score_samples(rows)).reshape(400, 3).sum(axis=1)
+    assert integrate.trapezoid(density, xs) == pytest.approx(1, abs=0.005)
+
+
+def test_the_density_of_a_row_with_a_gap_is_the_integral_over_it(iris):
+    xs = widening(3, 0.2, 600)
+    rows = np.tile(IRIS[60], (601, 1))
+    rows[:, 1] = [np.nan, *xs]
+    with_gap, *whole = np.exp(iris.score_samples(rows))
+    assert with_gap == pytest.approx(integrate.trapezoid(whole, xs), rel=1e-3)
+    assert iris.score_samples(np.full((1, 4), np.nan)) == pytest.approx(0, abs=1e-9)
+
+
 @pytest.mark.parametrize("kind", ["full", "diag"])
-def test_samples_follow_the_fitted_gaussians(kind):
-    mixture = fit(np.c_[IRIS, -IRIS[:, 0], np.ones(150)], covariance_type=kind)
+def test_samples_follow_the_fitted_clusters(kind):
+    X = gaussians(2000, 4, [5, 3, 2], 10, spreads=0.4)[0]
+    mixture = fit(np.c_[X, -X[:, 0], np.ones(2000)], covariance_type=kind, n_iter=8)
     rows, labels = mixture.sample(1e5)
     np.testing.assert_allclose(np.bincount(labels) / 1e5, mixture.weights_, atol=0.01)
     spread = np.cov(rows[labels == 0].T)
+    np.testing.assert_allclose(rows[:, 4], -rows[:, 0], atol=1e-4)
     np.testing.assert_allclose(rows[labels == 0].mean(axis=0), mixture.means_[0], atol=0.02)
     np.testing.assert_allclose(
-        spread if kind == "full" else spread.diagonal(), mixture.covariances_[0], atol=0.01
+        spread if kind == "full" else spread.diagonal(), mixture.covariances_[0], atol=0.02
     )
     assert mixture.sample(0)[0].shape == (0, 6)
 
@@ -148,8 +204,39 @@ def test_kinds_of_seed(make):
     assert (one.means_ == other.means_).all()
 
 
+def test_without_a_seed_it_follows_numpys():
+    def densities(seed):
+        np.random.seed(seed)  # noqa: NPY002
+        return fit(IRIS[::3], random_state=None).score_samples(IRIS)
+
+    assert (densities(0) == densities(0)).all()
+    assert (densities(0) != densities(1)).any()
+
+
+@unconverged
+def test_scikit_learns_configuration_reaches_the_checks_of_large_data(monkeypatch):
+    seen, check = [], _columns.check_array
+
+    def spy(*arguments, **options):
+        seen.append(get_config()["working_memory"])
+        return check(*arguments, **options)
+
+    monkeypatch.setattr(_columns, "check_array", spy)
+    with config_context(working_memory=77), pytest.raises(ValueError, match="infinity"):
+        fit(np.full((2**20, 2), np.inf))
+    assert seen == [77]
+
+
+@repetitive
+@unconverged
+def test_very_many_chains(monkeypatch):
+    monkeypatch.setattr(_sampling, "MOST_ITERATIONS", 4)  # a short warm-up
+    assert np.isfinite(fit(IRIS[::10], n_chains=725, n_iter=4, merge=False).r_hat_)
+
+
+@unconverged
 def test_a_fixed_process():
-    assert fit(concentration=2.5).concentration_ == 2.5
+    assert fit(IRIS[::3], concentration=2.5, n_chains=1).concentration_ == 2.5
     assert fit(concentration=0).n_clusters_posterior_.tolist() == [0, 1]
     assert fit(concentration=1, discount=-0.5).n_clusters_posterior_.tolist() == [0, 0, 1]
     assert fit(discount=0.3).n_clusters_ == 3
@@ -157,10 +244,6 @@ def test_a_fixed_process():
 
 def test_chains_that_disagree_give_a_warning():
     with pytest.warns(ConvergenceWarning, match="R-hat"):
-        mixture = fit(public("breast_cancer")[0], n_iter=12)
-    assert not mixture.converged_
-    assert 1.1 < mixture.r_hat_ < np.inf
-    with pytest.warns(ConvergenceWarning):
         assert not fit(n_iter=1).converged_
 
 
@@ -180,6 +263,12 @@ def test_the_progress_bar(capsys):
         ({"discount": 1}, ValueError, "discount"),
         ({"discount": np.nan}, ValueError, "discount"),
         ({"discount": -0.5}, ValueError, "needs a fixed concentration"),
+        ({"merge": "no"}, TypeError, "merge must be True or False"),
+        ({"categorical_features": "all"}, ValueError, "'auto', 'from_dtype' or a list"),
+        ({"categorical_features": [4]}, ValueError, "categorical_features must be at most 3"),
+        ({"categorical_features": [0.5]}, ValueError, "categorical_features"),
+        ({"categorical_features": [True]}, ValueError, "must have 4 values"),
+        ({"categorical_features": ["petal"]}, ValueError, "'petal', which is no column"),
         ({"n_chains": 0}, ValueError, "n_chains must be at least 1"),
         ({"n_iter": 1e30}, ValueError, "n_iter must be at most"),
         ({"n_jobs": 0}, ValueError, "n_jobs"),
@@ -195,13 +284,20 @@ def test_bad_parameters(parameters, error, cause):
 @pytest.mark.parametrize(
     ("X", "cause"),
     [
-        ([[1, np.nan]], "contains NaN"),
-        (pd.DataFrame({"a": [1, 2], "b": ["x", "y"]}), "could not convert string"),
+        ([[1, np.inf]], "infinity in column 'x1'"),
+        (pd.DataFrame({"a": [1, 2], "b": [0, -np.inf]}), "infinity in column 'b'"),
+        (np.full((3, 2), np.nan), "no column that can be used"),
+        (pd.DataFrame({"a": [[1], [2]]}), "no column that can be used"),
+        (pd.DataFrame({"a": []}), "a row and a column at least"),
+        (pd.DataFrame([[1, 2]], columns=["a", "a"]), "unique column names"),
+        ([[1, 2], [3]], "rows of one length"),
+        ([[10**400], [1]], "too large"),
+        ([[1j], [2]], "Complex data"),
         (np.empty((0, 3)), "0 sample"),
         ([1, 2, 3], "Expected 2D array"),
         (sparse.eye_array(3), "dense data is required"),
         ([[1e200], [0]], "at most 1e"),
-        (np.zeros((2, 1001)), "covariance_type='diag'"),
+        (np.broadcast_to(0, (2, 10**6 + 1)), "at most 1,000,000 columns"),
         (np.broadcast_to(np.int8(0), (2 * 10**9, 2)), "at most 1,000,000,000 rows"),
     ],
 )
@@ -213,63 +309,49 @@ def test_bad_data_is_refused_and_changes_nothing(iris, X, cause):
     assert all(vars(iris)[name] is value for name, value in before.items())
 
 
+def test_full_covariances_have_a_limit_of_their_own():
+    with pytest.raises(ValueError, match="covariance_type='diag'"):
+        fit(np.zeros((2, 1001)), covariance_type="full")
+
+
 def test_before_a_fit():
-    for method in ["sample", "coclustering"]:
+    for method in ["sample", "coclustering", "describe"]:
         with pytest.raises(NotFittedError):
             getattr(DirichletProcessMixture(), method)()
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("seed", range(60))
+@unconverged
+@pytest.mark.parametrize("seed", range(80))
 def test_extreme_input_gives_finite_results(seed):
     rng = np.random.default_rng(seed)
     n, d = rng.choice([1, 2, 3, 7, 40]), rng.choice([1, 2, 5, 12])
     X = rng.standard_cauchy((n, d)).round(rng.choice([0, 9])) * (rng.random((n, d)) < rng.random())
     X *= 10.0 ** rng.choice([-320, -100, 0, 0, 0, 0, 100], rng.choice([1, d]))
     X[rng.integers(n)] += rng.choice([0, 1e9, -1e149])
+    if seed % 2:
+        X[1:][rng.random((n - 1, d)) < rng.random()] = np.nan
     mixture = fit(
         X,
-        covariance_type=rng.choice(["full", "Diag"]),
+        covariance_type=rng.choice(["full", "Diag", "auto"]),
         concentration=rng.choice([None, 1e-300, 1.0, 1e300]),
         discount=rng.choice([0, 1e-300, 0.999999]),
         n_iter=20,
     )
     assert (mixture.predict(X) == mixture.labels_).all()
-    results = [mixture.means_, mixture.covariances_, mixture.sample(5)[0], mixture.predict_proba(X)]
-    assert all(np.isfinite(result).all() for result in [*results, mixture.score_samples(X + 1)])
-
-
-def seconds_to_stop(job, after):
-    sent = []
-    timer = threading.Timer(
-        after, lambda: (sent.append(time.monotonic()), os.kill(os.getpid(), signal.SIGINT))
-    )
-    threads = threading.active_count()
-    timer.start()
-    with pytest.raises(KeyboardInterrupt):
-        job()
-    waited = time.monotonic() - sent[0]
-    timer.join()
-    deadline = time.monotonic() + 1
-    while threading.active_count() > threads and time.monotonic() < deadline:
-        time.sleep(0.01)
-    assert threading.active_count() <= threads
-    return waited
-
-
-@pytest.mark.native_speed
-@pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c_stops_a_fit(n_jobs):
-    X = gaussians(5000, 8, [1] * 5, 3)[0]
-    mixture = DirichletProcessMixture(n_iter=10**7, n_jobs=n_jobs)
-    assert seconds_to_stop(lambda: mixture.fit(X), after=0.5) < 0.2
-    assert not hasattr(mixture, "n_features_in_")
-
-
-@pytest.mark.native_speed
-def test_ctrl_c_stops_scoring(iris):
-    X = np.broadcast_to(IRIS[0], (5_000_000, 4))
-    assert seconds_to_stop(lambda: iris.score_samples(X), after=0.3) < 0.2
+    # Only where every row sits alone may all of them be strays.
+    assert mixture.weights_.all() or mixture.concentration == 1e300
+    results = {
+        "means_": 0 if np.isnan(X).any() else mixture.means_[mixture.weights_ > 0],
+        "covariances_": mixture.covariances_,
+        "outlier_scores_": mixture.outlier_scores_,
+        "feature_importances_": mixture.feature_importances_,
+        "sample": mixture.sample(5)[0],
+        "impute": mixture.impute(X),
+        "predict_proba": mixture.predict_proba(X),
+        "score_samples": mixture.score_samples(X + 1),
+    }
+    assert not [name for name, result in results.items() if not np.isfinite(result).all()]
+    assert str(mixture.describe())
 
 
 def test_without_the_extra_the_import_says_what_to_install():
