@@ -37,7 +37,7 @@ def test_rows_by_cluster_and_the_posterior(plane):
     assert np.all(colours == colours[:, :1]) and len(np.unique(colours[:, 0], axis=0)) == 3
     assert drawn.texts(ax) == ["0", "1", "2"] and ax.get_title() == "3 clusters"
     assert np.allclose([text.get_position() for text in ax.texts], mixture.means_)
-    left, right, _, top = drawn.boxes(ax.figure.axes[1].collections[0]).T
+    left, right, _, top = drawn.boxes(ax.figure.axes[-1].collections[0]).T
     counts = np.rint((left + right) / 2).astype(int)
     assert np.array_equal(top, mixture.n_clusters_posterior_[counts])
     assert top.sum() == pytest.approx(1)
@@ -82,14 +82,14 @@ def test_telling_columns_are_chosen_and_their_names_stay_text():
 @pytest.mark.parametrize("kind", ["full", "diag"])
 @pytest.mark.parametrize("k", [2, 3])
 def test_thirty_columns_are_seen_along_discriminants(kind, k):
-    # No one column parts the clusters by more than 4 deviations.
-    X = blobs(np.kron(np.eye(3), np.full(10, 4))[:k], 100) * np.geomspace(1e-3, 1e3, 30)
+    # No one column parts the clusters by more than 2 deviations.
+    X = blobs(np.kron(np.eye(3), np.full(10, 2))[:k], 300) * np.geomspace(1e-3, 1e3, 30)
     X = np.column_stack([X, X[:, 0], np.ones(len(X))])
     ax = crp.plot.clusters(fitted(X, covariance_type=kind), X)
-    points = np.asarray(ax.collections[0].get_offsets()).reshape(k, 100, 2)[..., : k - 1]
+    points = np.asarray(ax.collections[0].get_offsets()).reshape(k, 300, 2)[..., : k - 1]
     gaps = np.linalg.norm(np.diff(points.mean(axis=1), axis=0), axis=1)
-    assert gaps.min() > 12 * points.std(axis=1).max()
-    assert ax.get_xlabel() == "discriminant 1 (from 32 columns)"
+    assert gaps.min() > 6 * points.std(axis=1).max()
+    assert ax.get_xlabel().startswith("discriminant 1 (column ")
 
 
 def test_one_cluster_in_many_columns_is_drawn_on_two_of_them():
@@ -149,6 +149,88 @@ def test_the_posterior_stays_within_the_place_of_the_axes(plane, layout):
     drawn.rendered(crp.plot.clusters(*plane, ax))
     side = figure.axes[-1].get_tightbbox()
     assert ax.bbox.x1 < side.x0 < side.x1 < neighbour.bbox.x0
+
+
+def test_the_two_columns_complement_each_other():
+    X = blobs([[0, 0, 0], [20, 20, 0], [20, 20, 9]])
+    ax = crp.plot.clusters(fitted(X), X)
+    assert ax.get_xlabel() in ("column 0", "column 1") and ax.get_ylabel() == "column 2"
+
+
+def test_sizes_and_strays_are_shown(plane):
+    mixture, X = plane
+    ax = crp.plot.clusters(mixture, np.vstack([X[10:], [[0, -1e4]]]))
+    panel = ax.figure.axes[-2]
+    assert [bar.get_width() for bar in panel.patches] == [
+        *np.bincount(mixture.labels_[10:]),
+        1,
+    ]
+    assert drawn.ticks(panel.yaxis)[-1].startswith("strays")
+    assert ax.collections[-1].get_offsets().tolist()[0] == pytest.approx(
+        [0, ax.get_ylim()[0]], abs=0.5
+    )
+
+    X = blobs([[0, 0, 0], [12, 0, 12], [0, 12, 0]])
+    X[5, 2] = 1e4
+    (crosses,) = crp.plot.clusters(fitted(X), X, columns=[0, 1]).lines
+    assert X[5, :2].tolist() in crosses.get_xydata().tolist()
+
+
+def test_a_skewed_column_is_logarithmic_and_keeps_its_units():
+    X = blobs([[0, 0], [7, 9]], [200, 100])
+    X[:, 0] = np.exp(X[:, 0])
+    ax = drawn.rendered(crp.plot.clusters(fitted(X), X))
+    assert (ax.get_xscale(), ax.get_yscale()) == ("asinh", "linear")
+    assert np.allclose(ax.collections[0].get_offsets(), X) and "1,000" in drawn.ticks(ax.xaxis)
+    assert np.log([text.get_position()[0] for text in ax.texts]) == pytest.approx([0, 7], abs=0.3)
+
+
+def test_a_few_new_rows_get_the_view_of_the_model():
+    X = blobs([[0, 0, 0], [0, 12, 0], [0, 0, 12]])
+    ax = crp.plot.clusters(fitted(X), X[:1])
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("column 1", "column 2")
+    assert np.array_equal(ax.collections[0].get_offsets(), X[:1, 1:]) and ax.get_xlim()[1] > 13
+
+
+@pytest.mark.parametrize("with_rows", [True, False])
+def test_a_table_of_categories_alone(with_rows):
+    rng, group = np.random.default_rng(0), np.repeat([0, 1, 2], 100)
+    is_set = (group[:, None] == np.arange(18) % 3) ^ (rng.random((300, 18)) < 0.1)
+    X = pd.DataFrame(np.where(is_set, "yes", "no")).add_prefix("q")
+    X = X.mask(rng.random(X.shape) < 0.05)
+    mixture = fitted(X)
+    ax = drawn.rendered(crp.plot.clusters(mixture, X if with_rows else None))
+    assert sorted(drawn.texts(ax)) == ["0", "1", "2"]
+    if with_rows:
+        points = np.asarray(ax.collections[0].get_offsets()).reshape(3, 100, 2)
+        gaps = np.linalg.norm(np.diff(points.mean(axis=1), axis=0), axis=1)
+        assert gaps.min() > 5 * points.std(axis=1).max()
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
+def test_frames_with_gaps_dates_and_a_column_named_figure(library):
+    numbers = blobs([[0, 0], [12, 12]])
+    cells = {
+        "figure": [None, *numbers[1:, 0]],
+        "day": np.datetime64("2020-01-01", "ms") + (numbers[:, 1] * 1e9).astype(int),
+        "kind": [r"$\oops{$"] * 60 + ["b"] * 60,
+        "note": [f"note {i}" for i in range(120)],
+    }
+    module = pytest.importorskip(library)
+    X = module.table(cells) if library == "pyarrow" else module.DataFrame(cells)
+    mixture = fitted(X)
+    ax = drawn.rendered(crp.plot.clusters(mixture, X))
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("figure", "day")
+    assert ax.get_title() == "2 clusters (1 row with gaps not drawn)"
+    assert "Mar" in drawn.ticks(ax.yaxis)
+
+    ax = drawn.rendered(crp.plot.clusters(mixture, X, columns=["kind", "day"]))
+    assert drawn.ticks(ax.xaxis) == [r"$\oops{$", "b"]
+    assert np.rint(ax.collections[0].get_offsets()[:, 0]).tolist() == [0] * 60 + [1] * 60
+    bars = drawn.boxes(crp.plot.clusters(mixture, X, columns="kind").collections[0])
+    assert bars[:, 3].tolist() == [0.5, 0.5]
+    with pytest.raises(ValueError, match="'note' cannot be drawn"):
+        crp.plot.clusters(mixture, X, columns="note")
 
 
 def test_wrong_arguments(plane):

@@ -23,12 +23,19 @@ def topics_of(documents, repeats):
     return model.fit(np.repeat(documents, repeats, axis=0))
 
 
+def mixture_with(clusters):
+    X = np.random.default_rng(0).normal(size=(30 * clusters, clusters))
+    mixture = crp.mixture.DirichletProcessMixture(n_chains=1, n_iter=20, random_state=0)
+    return mixture.fit(X + 20 * np.eye(clusters).repeat(30, axis=0))
+
+
 SUBJECTS = {
     "buffet": lambda: crp.indian_buffet(10, mass=3, rng=0),
     "clusters": lambda: mixture_of(scale=1),
     "fit": lambda: crp.fit([5, 2, 1, 1]),
     "measure": lambda: crp.DirichletProcessSample(stats.norm(), rng=0),
     "occupancy": lambda: crp.Restaurant(rng=0).serve([1, 2, 3]),
+    "profiles": lambda: mixture_with(clusters=2),
     "tables": lambda: [3, 1],
     "topics": lambda: topics_of([[5, 2, 0, 0], [0, 0, 5, 2]], 20),
     "trace": lambda: crp.Restaurant(rng=0).trace(3),
@@ -41,6 +48,7 @@ LARGER = {
     "fit": lambda: crp.fit([50, 20, 10, 5, 1, 1]),
     "measure": lambda: crp.DirichletProcessSample(stats.norm(0, 10), concentration=0, rng=0),
     "occupancy": lambda: crp.Restaurant(rng=0).serve(range(20)),
+    "profiles": lambda: mixture_with(clusters=3),
     "tables": lambda: [30] * 10,
     "topics": lambda: topics_of(7 * np.eye(4, dtype=int), [70, 10, 10, 10]),
     "trace": lambda: crp.Restaurant(rng=0).trace(9),

@@ -25,6 +25,13 @@ def _listed(names: list[str], count: int, conjunction: str) -> str:
     return f"{', '.join(first)} {conjunction} {last}" if first else last
 
 
+def _range(low: str, median: str, high: str) -> str:
+    """A unit is said once."""
+    unit = " " + last if (last := median.rpartition(" ")[2]).isalpha() else ""
+    ends = f" ({low.removesuffix(unit)} to {high.removesuffix(unit)})"
+    return median + ends * (low != high)
+
+
 def _cells(mark: Mark, reading: Reading) -> list[str]:
     """What the column is, in the cluster and in the others."""
     own, others = mark["own"], mark["others"]
@@ -34,10 +41,7 @@ def _cells(mark: Mark, reading: Reading) -> list[str]:
         cells = [_listed(names, len(levels), "or"), *map(_wording.percent, own + others)]
     else:
         texts = _wording.scale(own + others, reading, own[2] - own[0])
-        cells = [mark["word"]] + [
-            median if low == high else f"{median} ({low} to {high})"
-            for low, median, high in (texts[:3], texts[3:])
-        ]
+        cells = [mark["word"], _range(*texts[:3]), _range(*texts[3:])]
     if rivals := mark["rivals"]:
         listed = _listed([str(rival) for rival in rivals[:MOST_NAMED]], len(rivals), "and")
         cells[2] += f" in cluster{'s' * (len(rivals) > 1)} {listed}"

@@ -27,6 +27,9 @@ SMALL_OVERLAP = 0.2
 #: So many marks are kept for a cluster, columns for the plots, and levels for such a column.
 MOST_MARKS, MOST_COLUMNS, MOST_LEVELS = 12, 40, 12
 
+#: A column that is no mark is kept for the plots if it has this share of the greatest importance.
+LEAST_SHARE = 0.25
+
 #: Numbers that were read as categories are still told as a scale if they have more values.
 FEW_VALUES = 4
 
@@ -167,8 +170,6 @@ class _Spread:
         shares = counts / np.where(self.counts, self.counts, np.nan)
         leans = np.nan_to_num(shares - overall[:, None])
         kept = np.argsort(-(leans**2) @ np.sqrt(self.sizes), stable=True)[:MOST_LEVELS]
-        if len(self.values) == 2:  # One says it all.
-            kept = np.array([1])
         levels, typical = self.values[kept].tolist(), np.c_[shares, overall][kept]
         return Column(column=self.column, levels=levels, typical=typical, leans=leans[kept])
 
@@ -202,7 +203,7 @@ def _of_sample(
     # Each cluster's first mark comes before any cluster's second, and so on.
     by_turns = [j for turn in itertools.zip_longest(*chosen) for j in turn if j is not None]
     ranking = np.argsort(-importances[columns], stable=True)[:MOST_COLUMNS]
-    telling = [j for j in ranking.tolist() if importances[columns[j]]]
+    telling = ranking[importances[columns[ranking]] >= LEAST_SHARE * importances.max()].tolist()
     kept = list(dict.fromkeys(by_turns + telling))[:MOST_COLUMNS]
 
     stands_for = sizes / np.bincount(labels, minlength=k).clip(1)

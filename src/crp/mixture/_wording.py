@@ -12,8 +12,8 @@ from crp.mixture._columns import Reading
 _DAY = 86_400
 
 #: Units of time, each with its length in seconds: as NumPy names them for dates, and for durations.
-_CALENDAR = [("D", _DAY), ("m", 60), ("s", 1), ("ms", 1e-3), ("us", 1e-6)]
-_DURATIONS = [("days", _DAY), ("h", 3600), ("min", 60), ("s", 1)]
+_CALENDAR: list[tuple[str, float]] = [("D", _DAY), ("m", 60), ("s", 1), ("ms", 1e-3), ("us", 1e-6)]
+_DURATIONS: list[tuple[str, float]] = [("days", _DAY), ("h", 3600), ("min", 60), ("s", 1)]
 
 
 def line(value: object, longest: int = 60) -> str:
@@ -40,7 +40,7 @@ def _number(value: float, step: float) -> str:
         return "0"
     power = math.floor(math.log10(abs(value)))
     digits = min(max(power - math.floor(math.log10(step)) + 2, 3), 15)
-    if not -5 < power < 12:
+    if not -5 < power < 15:
         return f"{value:.{digits}g}"
     text = f"{value:{',' * (power > 3)}.{max(digits - power - 1, 0)}f}"
     return text.rstrip("0").rstrip(".") if "." in text else text

@@ -10,6 +10,7 @@ try:
     from crp.plot._fit import fit
     from crp.plot._measure import measure
     from crp.plot._occupancy import occupancy
+    from crp.plot._profiles import profiles
     from crp.plot._tables import tables
     from crp.plot._topics import topics
     from crp.plot._trace import trace
@@ -18,4 +19,14 @@ except ModuleNotFoundError as error:
         f"crp.plot needs matplotlib ({error}): pip install 'crp-sampler[plot]'", name=error.name
     ) from None
 
-__all__ = ["buffet", "clusters", "fit", "measure", "occupancy", "tables", "topics", "trace"]
+__all__ = [
+    "buffet",
+    "clusters",
+    "fit",
+    "measure",
+    "occupancy",
+    "profiles",
+    "tables",
+    "topics",
+    "trace",
+]
