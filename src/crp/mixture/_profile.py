@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from crp.mixture import _contrasts
-from crp.mixture._types import Flags, Floats, Indices
+from crp.mixture._types import Flags, Floats, Indices, members_of
 
 #: The least effect worth a mention: that of a shift by 0.8 standard deviations.
 LEAST_EFFECT = 0.3
@@ -32,6 +32,9 @@ LEAST_SHARE = 0.25
 
 #: Numbers that were read as categories are still told as a scale if they have more values.
 FEW_VALUES = 4
+
+#: With more cells in a column, each cluster keeps evenly spaced quantiles, so many at least.
+MOST_CELLS, FEWEST_QUANTILES = 2048, 105
 
 #: A range is the middle 80% of the rows.
 QUANTILES = np.array([0.1, 0.5, 0.9])
@@ -96,16 +99,22 @@ class _Spread:
     def __init__(self, column: int, cells: Floats, labels: Indices, weights: Floats) -> None:
         """`weights` has, for each cluster, the rows that one of its sampled rows stands for."""
         order = np.argsort(cells)[: np.count_nonzero(~np.isnan(cells))]
+        self.sizes = weights * np.bincount(labels[order], minlength=len(weights))
+        self.members = members_of(labels[order], len(weights))
+        if len(order) > MOST_CELLS:
+            most = max(MOST_CELLS // len(weights), FEWEST_QUANTILES)
+            middles = (np.arange(most) + 0.5) / most
+            kept = [m[(middles * len(m)).astype(int)] if len(m) > most else m for m in self.members]
+            order = order[np.sort(np.concatenate(kept))]
+            self.members = members_of(labels[order], len(weights))
         self.column, self.cells, self.labels = column, cells[order], labels[order]
         self.counts = np.bincount(self.labels, minlength=len(weights))
-        self.weights, self.sizes = weights[self.labels], weights * self.counts
-        self.starts = np.flatnonzero(np.r_[True, self.cells[1:] != self.cells[:-1]])
-        self.codes = np.repeat(np.arange(len(self.starts)), np.diff(np.r_[self.starts, len(order)]))
-        self.values = self.cells[self.starts]
+        fresh = np.r_[True, self.cells[1:] != self.cells[:-1]]
+        self.codes, self.values = fresh.cumsum() - 1, self.cells[fresh]
 
     def shares(self, clusters: Floats) -> Floats:
         """Of each value, in a blend of the clusters with these weights."""
-        masses = np.bincount(self.codes, (clusters / self.counts.clip(1))[self.labels])
+        masses = np.bincount(self.codes, (clusters / np.maximum(self.counts, 1))[self.labels])
         return np.asarray(masses / max(masses.sum(), 1e-300))
 
     def quantiles(self, shares: Floats) -> list[float]:
@@ -116,7 +125,8 @@ class _Spread:
     def leans(self, shares: Floats) -> Floats:
         """For each cluster, the delta of Cliff (1993) against rows with these shares."""
         above = (2 * shares.cumsum() - shares - 1)[self.codes]
-        return np.asarray(np.bincount(self.labels, above, len(self.counts)) / self.counts.clip(1))
+        totals = np.bincount(self.labels, above, len(self.counts))
+        return np.asarray(totals / np.maximum(self.counts, 1))
 
     def _favoured(self, own: Floats, theirs: Floats) -> Indices:
         """The levels that make most of the difference, the commonest first."""
@@ -159,11 +169,8 @@ class _Spread:
     def summary(self, is_scale: bool) -> Column:
         k, overall = len(self.counts), self.shares(self.sizes)
         if is_scale:
-            by_cluster = self.cells[
-                np.argsort(self.labels.astype(np.min_scalar_type(k)), stable=True)
-            ]
-            middles = by_cluster[self.counts.cumsum() - self.counts // 2 - 1]
-            medians = np.r_[np.where(self.counts, middles, np.nan), self.quantiles(overall)[1]]
+            middles = [self.cells[m[(len(m) - 1) // 2]] if len(m) else np.nan for m in self.members]
+            medians = np.r_[middles, self.quantiles(overall)[1]]
             leans = self.leans(overall)[None]
             return Column(column=self.column, levels=[], typical=medians[None], leans=leans)
         counts = _contrasts.tally(self.codes[None], self.labels, k, len(self.values))[..., 0]
@@ -213,7 +220,8 @@ def _of_sample(
         scale = bool(is_scale[columns[j]])
         summaries[j] = spread.summary(scale)
         for c in (c for c in range(k) if j in chosen[c]):
-            against = np.r_[effects[c, :, j], np.zeros(k - n_rivals)]
+            against = np.zeros(k)
+            against[:n_rivals] = effects[c, :, j]
             is_general = bool(_lower_median(against[rivals[c]]))
             marks[c, j] = spread.mark(c, against, scale, is_general)
     return importances, Profile(

@@ -120,13 +120,12 @@ def clusters(
     if not has_strips or X is None:
         _number(ax, scene, shown[:MOST_NUMBERED], outlines, (high - low) / _canvas.room(ax))
     _name_axes(ax, scene)
-    left_out = {"out of view": ~inside & ~has_gap, "with gaps not drawn": has_gap}
-    notes = [
-        f"{_canvas.counted(n, 'row')} {why}"
-        for why, rows in left_out.items()
-        if (n := int(rows.sum()))
-    ]
-    note = f" ({', '.join(notes)})" if notes else ""
+    left_out = {"out of view": int((~inside & ~has_gap).sum()), "with gaps": int(has_gap.sum())}
+    notes = [f"{_canvas.counted(n, 'row')} {why}" for why, n in left_out.items() if n]
+    if has_gap.any():
+        notes[-1] += " not drawn"
+    # Two notes on one line would run into the panels' titles.
+    note = " (" + ",\n".join(notes) + ")" if notes else ""
     ax.set_title(_canvas.counted(k, "cluster") + note, size="medium")
     return ax
 
