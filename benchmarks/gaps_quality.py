@@ -1,7 +1,7 @@
 """``python -m benchmarks.gaps_quality [FOLDER [NAME ...]]`` prints the figures in docs/gaps.md.
 
-It takes packaged tables, or a folder with a NAME.csv.gz for each line of its INDEX.csv. A column named
-`label` is dropped.
+It takes packaged tables, or a folder with a NAME.csv.gz for each line of its INDEX.csv, whose
+column `label` is dropped.
 """
 
 import sys

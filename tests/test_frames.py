@@ -136,6 +136,15 @@ def test_a_built_frame_has_its_categories_and_zones(library):
         assert_array_equal(_frames.values(frame[name])[0], cells)
 
 
+@pytest.mark.parametrize("ordered", [True, False])
+@pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
+def test_levels_keep_their_order(library, ordered):
+    levels, cells = ["low", "middle", "high"], np.array(["high", "low"], object)
+    built = _frames.build({"x": cells}, library, categories={"x": levels}, ordered=["x"] * ordered)
+    listed = levels if ordered or library != "polars" else None
+    assert _frames.declared(_frames.as_frame(built)["x"]) == (listed, ordered)
+
+
 def test_the_names_of_pandas_survive():
     native = pd.DataFrame({0: [1, 2], ("a", 1): [3, 4]}, index=pd.Index(["x", "y"], name="site"))
     frame = _frames.as_frame(native)

@@ -5,7 +5,7 @@ Narwhals is imported on first use, so that neither `import crp` nor a call on an
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeGuard
 
 import numpy as np
@@ -115,6 +115,15 @@ def codes(column: Column) -> tuple[NDArray[np.int64], list[Any]]:
     return places, distinct
 
 
+def declared(column: Column) -> tuple[list[Any] | None, bool]:
+    """The levels that a categorical's type lists, if it does; and whether they are ordered."""
+    import narwhals.stable.v2 as nw
+
+    if column.implementation.is_polars() and column.dtype != nw.Enum:
+        return None, False
+    return column.cat.get_categories().to_list(), nw.is_ordered_categorical(column)
+
+
 def _known(column: Column) -> tuple[Column, NDArray[np.bool_]]:
     """The cells that are not missing, and where the others are."""
     column = _without_views(column)
@@ -169,12 +178,13 @@ def build(
     index: Any = None,
     *,
     categories: Mapping[Any, Sequence[Any]] | None = None,
+    ordered: Collection[Any] = (),
     zones: Mapping[Any, str] | None = None,
 ) -> Any:
     """A native frame of this library. An `index`, as that function gives it, names the rows.
 
-    The columns named in `categories` become categorical, with those levels. Those in `zones` hold
-    times in UTC, and are given those zones.
+    The columns named in `categories` become categorical, with those levels, which have their order
+    if the column is among the `ordered`. Those in `zones` hold times in UTC, and get those zones.
     """
     import narwhals.stable.v2 as nw
 
@@ -182,7 +192,8 @@ def build(
     made = {}
     for name, cells in columns.items():
         if categories and name in categories:
-            made[name] = _categorical(np.asarray(cells, object), categories[name], backend)
+            labels = np.asarray(cells, object).tolist()
+            made[name] = _categorical(labels, categories[name], name in ordered, backend)
             continue
         # Polars would keep an array of objects as objects, although they are all text.
         given: Any = cells.tolist() if _holds_objects(cells) else cells
@@ -200,15 +211,20 @@ def _holds_objects(cells: object) -> TypeGuard[NDArray[np.object_]]:
     return isinstance(cells, np.ndarray) and cells.dtype == object
 
 
-def _categorical(cells: NDArray[np.object_], levels: Sequence[Any], backend: Any) -> Column:
+def _categorical(cells: list[Any], levels: Sequence[Any], ordered: bool, backend: Any) -> Column:
     """The levels go in first and are then cut off, so that the type has them all."""
     import narwhals.stable.v2 as nw
 
-    column = nw.new_series("", [*levels, *cells.tolist()], backend=backend)
-    if column.implementation.is_pyarrow():  # Narwhals can cast only text to a dictionary.
-        column = nw.from_native(column.to_native().dictionary_encode(), series_only=True)
+    column = nw.new_series("", [*levels, *cells], backend=backend)
+    # Narwhals' casts would sort the levels of pandas, and take only text to Arrow.
+    if column.implementation.is_pyarrow():
+        arrow, native = nw.get_native_namespace(column), column.to_native().dictionary_encode()
+        native = native.cast(arrow.dictionary(arrow.int32(), native.type.value_type, ordered))
+    elif column.implementation.is_pandas_like():
+        native = column.to_native().astype("category").cat.set_categories(levels, ordered=ordered)
     else:
-        column = column.cast(nw.Categorical)
+        native = column.cast(nw.Enum(levels) if ordered else nw.Categorical).to_native()
+    column = nw.from_native(native, series_only=True)
     return nw.maybe_reset_index(column[len(levels) :])
 
 

@@ -68,8 +68,10 @@ def test_rows_could_have_been_in_the_data(loans):
     frame, _, drawn = loans
     pd.testing.assert_series_equal(drawn.dtypes, frame.dtypes)
     for name in ["home", "town", "insured"]:
-        shares = [table[name].value_counts(normalize=True).sort_index() for table in (drawn, frame)]
-        pd.testing.assert_series_equal(*shares, atol=0.03)
+        ours, true = (
+            table[name].value_counts(normalize=True).to_dict() for table in (drawn, frame)
+        )
+        assert ours == pytest.approx(true, abs=0.03)
     for name in ["income", "debt", "children", "since", "noise"]:
         assert drawn[name].between(frame[name].min(), frame[name].max()).all()
     assert (drawn["noise"] == drawn["noise"].max()).mean() < 1e-3
@@ -102,6 +104,15 @@ def test_totals_and_indicators_hold():
     assert drawn.dtype == int
     assert_array_equal(drawn[:, 0] + drawn[:, 1], drawn[:, 2])
     assert_array_equal(drawn[:, 3:].sum(axis=1), 1)
+
+
+def test_shares_of_a_whole_are_never_negative():
+    X = np.random.default_rng(0).dirichlet([3, 2, 0.7], 300)
+    mixture = fit(X)
+    X[np.random.default_rng(1).random(X.shape) < 0.5] = np.nan
+    for rows in mixture.sample(2000)[0], mixture.impute(X):
+        assert rows.min() > 0
+        assert_allclose(rows.sum(axis=1), 1, atol=1e-4)
 
 
 def test_seeds(loans):

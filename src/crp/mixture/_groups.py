@@ -64,7 +64,8 @@ class Numbers:
         whole = len(self.columns) == values.shape[1]
         return self.units.encode(values if whole else values[:, self.columns], farthest)
 
-    def _decode(self, rows: Floats) -> Floats:
+    def _sharpened(self, rows: Floats) -> Floats:
+        """Draws in the data's units, with each column's commonest value as common as it was."""
         for j, (_, noisy, sharp) in self.atoms.items():
             rows[:, j] = np.interp(rows[:, j], noisy, sharp)
         values = self.units.decode(rows)
@@ -126,7 +127,7 @@ class Numbers:
             own /= np.sqrt(rng.chisquare(degrees, (len(own), d // self.width)))
             own[:] = own @ lapack.dtrtri(root.reshape(d, d).T)[0] if self.width > 1 else own / root
             own += centre
-        values[:, self.columns] = self._decode(rows)
+        values[:, self.columns] = self._sharpened(rows)
 
 
 @dataclass(frozen=True)

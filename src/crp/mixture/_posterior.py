@@ -11,16 +11,18 @@ import numpy as np
 
 from crp import _core
 from crp._core import lib
+from crp.mixture._bounds import Bounds as Bounds
+from crp.mixture._bounds import overshoots, reconciled
 from crp.mixture._groups import HORIZON, Group
 from crp.mixture._numbers import FARTHEST
-from crp.mixture._redundancy import THINNEST, Relations
-from crp.mixture._types import Flags, Floats, Indices, Labels, blocks
+from crp.mixture._redundancy import Relations
+from crp.mixture._types import Floats, Indices, Labels, blocks
 
 #: Voters are sure of a row if they give less than this share of a vote to other answers.
 DOUBT = 1e-3
 
-#: So many times are filled cells fitted to each relation in turn, if the relations are several.
-RELATION_ROUNDS = 20
+#: A drawn row is drawn again up to so many times, while a total or a remainder is out of its range.
+REDRAWS = 50
 
 
 def _softmax(scores: Floats, share: bool) -> Floats:
@@ -88,62 +90,6 @@ def _poll(voters: Sequence[Tables], joints: Iterable[Floats]) -> tuple[Floats, F
         stray += voter.seat(scores)
         shares += voter.votes @ scores
     return shares, stray
-
-
-@dataclass(frozen=True)
-class Bounds:
-    """What each column of numbers can hold."""
-
-    least: Floats  #: that a draw or a filled gap may have
-    most: Floats
-    whole: Flags
-    low_fence: Floats  #: a row beyond a fence is a stray
-    high_fence: Floats
-
-    def crossed(self, values: Floats) -> Indices:
-        """The rows that lie beyond a fence."""
-        beyond = (values < self.low_fence) | (values > self.high_fence)
-        return np.flatnonzero(beyond) // len(self.whole)
-
-    def confine(self, values: Floats) -> None:
-        """Move each value to the nearest that its column can hold."""
-        values.clip(self.least, self.most, out=values)
-        self.round(values)
-
-    def round(self, values: Floats) -> None:
-        values[:, self.whole] = np.rint(values[:, self.whole])
-
-    def reflect(self, values: Floats) -> None:
-        """Mirror the values that lie outside the range, which would else pile up at its ends."""
-        low, high = self.least - self.whole / 2, self.most + self.whole / 2
-        outside = np.flatnonzero((values < low) | (values > high))
-        rows, columns = np.divmod(outside, values.shape[1])
-        cells = values[rows, columns]
-        mirrored = 2 * cells.clip(low[columns], high[columns]) - cells
-        values[rows, columns] = mirrored.clip(low[columns], high[columns])
-
-
-def _honour(relations: Relations, values: Floats, gaps: Flags) -> None:
-    """Where a total or a copy is known, move its filled sources as little as will make it hold.
-
-    This is the method of Kaczmarz (1937), in standard units.
-    """
-    free = gaps[:, relations.sources]
-    rows = np.flatnonzero(free.any(axis=1) & ~gaps[:, relations.columns].all(axis=1))
-    if not len(rows):
-        return
-    free, misfits = free[rows].T, relations.misfit(values[rows]).T
-    moves, matrix = np.zeros(free.shape), relations.coefficients.T.tocsr()
-    shared = np.bincount(matrix.indices).max() > 1
-    for _ in range(RELATION_ROUNDS if shared else 1):
-        for misfit, first, end in zip(misfits, matrix.indptr, matrix.indptr[1:], strict=False):
-            sources, coefficients = matrix.indices[first:end], matrix.data[first:end]
-            slopes = coefficients[:, None] * free[sources]
-            left = np.nan_to_num(misfit - coefficients @ moves[sources])
-            # A source that counts for next to nothing would be moved by rounding errors.
-            squares = np.square(slopes).sum(axis=0)
-            moves[sources] += slopes * (left / np.where(squares > THINNEST, squares, np.inf))
-    values[np.ix_(rows, relations.sources)] += moves.T * relations.source_units.scale
 
 
 @dataclass(frozen=True)
@@ -233,35 +179,37 @@ class Posterior:
                 group.fill(summaries, shares, cells)
             for group, lines in zip(self.background_groups, self.background.summaries, strict=True):
                 group.fill(lines, np.ones((1, len(cells))), cells)
-            self.bounds.confine(cells)
-            # What was observed may lie out of bounds, and it is what the relations hold for.
-            cells = np.where(gaps, cells, values[lacking[block]])
-            _honour(self.relations, cells, gaps)
-            self.relations.fill(cells)
-            self.bounds.round(cells)
-            filled[lacking[block]] = np.where(gaps, cells, values[lacking[block]])
+            filled[lacking[block]] = reconciled(cells, gaps, self.bounds, self.relations)
         return filled
+
+    def _draw(self, n: int, rng: np.random.Generator) -> tuple[Floats, Indices]:
+        """Each table's rows are drawn together, and then all are shuffled."""
+        chances = np.vstack([(voter.votes * voter.weights).T for voter in self.voters])
+        counts = rng.multinomial(n, chances.ravel() / chances.sum()).reshape(chances.shape)
+        values, order = np.full((n, len(self.bounds.whole)), np.nan), rng.permutation(n)
+        for group, summaries in zip(self.groups, _pooled(self.voters), strict=True):
+            group.sample(summaries, counts.sum(axis=1), rng, values)
+        for group, lines in zip(self.background_groups, self.background.summaries, strict=True):
+            group.sample(lines, np.array([n]), rng, values)
+        self.bounds.reflect(values)
+        self.relations.fill(values)
+        labels = np.repeat(np.indices(counts.shape)[1], counts.ravel())
+        return values.take(order, axis=0), labels[order]
 
     def sample(self, n: int, rng: np.random.Generator) -> tuple[Floats, Indices]:
         """New rows from the clusters, and the cluster of each."""
-        chances = np.vstack([(voter.votes * voter.weights).T for voter in self.voters])
-        pooled, d = _pooled(self.voters), len(self.bounds.whole)
-        values, labels = np.empty((n, d)), np.empty(n, np.intp)
-        for block in blocks(n, d // 4):
-            # Each table's rows are drawn together, and then all are shuffled.
-            size = block.stop - block.start
-            counts = rng.multinomial(size, chances.ravel() / chances.sum()).reshape(chances.shape)
-            cells, order = np.full((size, d), np.nan), rng.permutation(size)
-            for group, summaries in zip(self.groups, pooled, strict=True):
-                group.sample(summaries, counts.sum(axis=1), rng, cells)
-            for group, lines in zip(self.background_groups, self.background.summaries, strict=True):
-                group.sample(lines, np.array([size]), rng, cells)
-            self.bounds.reflect(cells)
-            self.bounds.confine(cells)
-            self.relations.fill(cells)
-            self.bounds.round(cells)
-            values[block] = cells.take(order, axis=0)
-            labels[block] = np.repeat(np.indices(counts.shape)[1], counts.ravel())[order]
+        values, labels = np.empty((n, len(self.bounds.whole))), np.empty(n, np.intp)
+        for block in blocks(n, values.shape[1] // 4):
+            values[block], labels[block] = self._draw(block.stop - block.start, rng)
+            if not len(self.relations.columns):
+                continue
+            rows = np.arange(block.start, block.stop)
+            for _ in range(REDRAWS):
+                rows = rows[overshoots(values[rows], self.bounds, self.relations)]
+                if not len(rows):
+                    break
+                values[rows], labels[rows] = self._draw(len(rows), rng)
+            self.bounds.confine(values[block])
         return values, labels
 
     def coclustering(self, rows: Indices) -> Floats:

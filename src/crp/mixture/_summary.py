@@ -7,10 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from crp.mixture._bounds import Bounds
 from crp.mixture._groups import Group, Numbers
 from crp.mixture._merging import FEWEST_ROWS
 from crp.mixture._numbers import FARTHEST, quantile
-from crp.mixture._posterior import Bounds, Posterior, log_sum
+from crp.mixture._posterior import Posterior, log_sum
 from crp.mixture._sampling import Draw
 from crp.mixture._types import Flags, Floats, Indices, blocks, members_of
 
