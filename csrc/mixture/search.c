@@ -131,8 +131,6 @@ static crp_status survey(crp_seating *seating, bool halve, int32_t end) {
 static crp_status start_parts(crp_seating *seating, bool halve, int32_t pilot) {
     crp_division *division = &seating->division;
     int32_t *members = division->members, far = 0;
-    if (halve && !division->next)
-        hold_only(seating, division->parts[0], members[crp_seating_pick(seating, pilot)]);
     CRP_TRY(survey(seating, halve, halve ? pilot : division->n));
     if (halve)
         far = draw_far(seating, pilot);
@@ -188,9 +186,12 @@ static crp_status try_split(crp_seating *seating, int32_t table, bool halve, dou
                             crp_error *error) {
     crp_division *division = &seating->division;
     crp_component **parts = division->parts;
-    if (!division->n)
+    int32_t size = crp_seating_table(seating, table)->size, pilot = size < PILOT ? size : PILOT;
+    if (!division->n) {
         crp_split_gather(seating, table, table);
-    int32_t pilot = division->n < PILOT ? division->n : PILOT;
+        if (halve)
+            hold_only(seating, parts[0], division->members[crp_seating_pick(seating, pilot)]);
+    }
     if (division->round == START)
         CRP_TRY(start_parts(seating, halve, pilot));
     for (; division->round < DONE; division->round++) {

@@ -15,8 +15,8 @@ from crp.mixture._types import Floats
 AGREEMENT = 1.1
 
 #: Added to both sides of R-hat's ratio. Chains that never move then agree if the adjusted Rand
-#: index between them is above 0.85.
-SLIGHT = 0.7
+#: index between them is above 0.87.
+SLIGHT = 0.6
 
 #: Each row is paired with so many others, when draws are compared.
 PARTNERS = 16

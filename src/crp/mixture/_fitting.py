@@ -32,7 +32,7 @@ DRAWS, DRAW_BYTES, DRAW_TABLES = 48, 2**26, 1500
 SCORING_DRAWS = 8
 
 #: Left to itself, a fit doubles its run up to so many times while the chains disagree.
-DOUBLINGS = 2
+DOUBLINGS = 1
 
 
 @dataclass(frozen=True)
@@ -93,10 +93,10 @@ def _run(prepared: Prepared, settings: Settings, runner: Runner, rng: np.random.
     starts = [_sampling.start(settings.concentration, settings.discount, rng) for _ in samplers]
     positions = runner.run(_warm_up, zip(samplers, starts, strict=True), len(sampler.stages()))
 
-    iterations, n_iter = settings.n_iter or sampler.affordable(n_rows), 0
+    tables = max(int(np.max(position.labels)) for position in positions)
+    iterations, n_iter = settings.n_iter or sampler.affordable(n_rows, tables), 0
     n_scoring = 1 if n_rows > CHAINS[-2][0] else -(-SCORING_DRAWS // n_chains)
     for doubling in range(DOUBLINGS + 1):
-        tables = max(int(np.max(position.labels)) for position in positions)
         each = n_rows + 8 * tables * sum(family.cost for family in part.families)
         wanted = min(DRAWS, DRAW_BYTES // each, DRAW_TABLES // tables)
         n_draws = min(iterations, max(wanted // n_chains, 4))
@@ -179,7 +179,10 @@ def fit(
     )
     if not _sizes(posterior, labels).all():
         # The other draws outvoted a cluster everywhere, so the draw that found it decides alone.
-        posterior = replace(posterior, voters=[_tables(part, run, run.central)])
+        # Nor may a new table, under a huge concentration or discount, take all its rows.
+        voter = _tables(part, run, run.central)
+        weights = np.r_[voter.weights.min(), voter.weights[1:]]
+        posterior = replace(posterior, voters=[replace(voter, weights=weights / weights.sum())])
         labels = posterior.labels(values)
     counts = [grouping.n_clusters for grouping in run.groupings]
     return Fit(

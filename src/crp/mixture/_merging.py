@@ -44,16 +44,26 @@ SMALL = 50
 CLUMP_SHARE, CLUMP_OVERLAP = 0.1, 0.03
 
 #: One category, such as sex, does not make clusters: groups join if setting it aside multiplies
-#: their overlap by this, and takes it above this. So many of the most telling ones are tried.
-ASIDE_GAIN, ASIDE_OVERLAP, MOST_SET_ASIDE = 3, 0.08, 8
+#: their overlap by this, and takes it above this.
+ASIDE_GAIN, ASIDE_OVERLAP = 3, 0.08
+
+#: So many of the most telling categories are tried, or fewer if that makes more tables than this.
+MOST_SET_ASIDE, ASIDE_TABLES = 8, 400
 
 #: Classes of categories overlap by nature, and no flaw in shape explains them. Where a table has
 #: categories, its last two groups join only with this many times the usual overlap.
 LAST_CLASSES = 2.0
 
-#: A group is stray rows if it has fewer than this many, or under this share and is diffuse: its
-#: entropy is above the clusters' by this many nats, and this many a column.
-FEWEST_ROWS, DIFFUSE_SHARE, DIFFUSE_NATS, DIFFUSE_NATS_A_COLUMN = 5, 0.02, 1.0, 0.4
+#: A group of fewer rows than this is strays, unless the usual row's group is hardly larger.
+FEWEST_ROWS = 5
+
+#: Among many rows chance makes larger clumps. So a group that is a mere `CLUMP_SHARE` of the usual
+#: one needs this many times the root of the number of rows, up to this many.
+CHANCE_ROWS, MOST_CHANCE_ROWS = 0.25, 20
+
+#: A group under this share of the rows is also strays if it is diffuse: if its entropy is above
+#: the others' by this many nats, and this many a column.
+DIFFUSE_SHARE, DIFFUSE_NATS, DIFFUSE_NATS_A_COLUMN = 0.02, 1.0, 0.4
 
 #: All this is measured on about so many rows, and on at least so many from each table.
 MOST_ROWS, ROWS_A_TABLE = 4000, 40
@@ -96,7 +106,9 @@ def _set_aside(part: Part, draw: Draw, rows: Indices, shares: Floats) -> list[Fl
     chances = group.split(draw.summaries[-1])
     information = [weights @ special.rel_entr(c, weights @ c).sum(axis=1) for c in chances]
     found = []
-    for j in np.argsort(information)[::-1][:MOST_SET_ASIDE]:
+    for j in np.argsort(information)[::-1][
+        : np.clip(ASIDE_TABLES // len(weights), 1, MOST_SET_ASIDE)
+    ]:
         codes = part.families[-1].rows[rows, j]
         without = shares / np.where(codes < 0, 1, chances[j][:, codes])
         found.append(without / without.sum(axis=0))
@@ -167,13 +179,16 @@ def _join(contacts: _Contacts) -> Indices:
     return np.unique(groups, return_inverse=True)[1]
 
 
-def _are_strays(sizes: Floats, log_densities: Floats, n_columns: int) -> Flags:
+def _are_strays(sizes: Floats, log_densities: Floats, n_columns: int, merge: bool) -> Flags:
     n = sizes.sum()
-    entropies = np.log(sizes / n) - log_densities / sizes
-    excess = entropies - sizes @ entropies / n
-    diffuse = excess > DIFFUSE_NATS + DIFFUSE_NATS_A_COLUMN * n_columns
-    strays = (sizes < min(FEWEST_ROWS, math.sqrt(n) / 2)) | (diffuse & (sizes < DIFFUSE_SHARE * n))
-    strays[sizes.argmax()] = False
+    usual = sizes @ sizes / n
+    strays = sizes < min(FEWEST_ROWS, math.sqrt(n) / 2, usual / 2)
+    if merge:
+        entropies = np.log(sizes / n) - log_densities / sizes
+        excess = entropies - sizes @ entropies / n
+        diffuse = excess > DIFFUSE_NATS + DIFFUSE_NATS_A_COLUMN * n_columns
+        strays |= diffuse & (sizes < min(DIFFUSE_SHARE * n, usual / 2))
+        strays |= sizes < min(CHANCE_ROWS * math.sqrt(n), MOST_CHANCE_ROWS, CLUMP_SHARE * usual)
     return np.asarray(strays)
 
 
@@ -204,7 +219,9 @@ def group(part: Part, draw: Draw, others: Sequence[Draw], merge: bool) -> Groupi
 
     likeliest = np.array([all_shares[held].sum(axis=0) for held in members_of(groups)]).argmax(0)
     n_columns = sum(family.rows.shape[1] for family in part.families)
-    strays = _are_strays(np.bincount(groups, sizes), np.bincount(groups, log_densities), n_columns)
+    strays = _are_strays(
+        np.bincount(groups, sizes), np.bincount(groups, log_densities), n_columns, merge
+    )
     strays |= np.bincount(likeliest, minlength=len(strays)) == 0
     strays[np.bincount(likeliest).argmax()] &= ~strays.all()
     rank = np.argsort(np.argsort(strays, kind="stable"))

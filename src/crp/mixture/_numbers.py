@@ -27,9 +27,9 @@ POWERS = (1.0, 0.5, 0.0)
 #: together would bend their relation, so a slight gain is not worth taking.
 FEWEST_VALUES, LEAST_GAIN, LEAST_TOTAL_GAIN = 20, 0.05, 3.0
 
-#: The rows at a column's commonest value are spread by this many standard deviations of the other
-#: rows, times their share of all rows.
-ATOM_SPREAD = 1.0
+#: A heap is a value that this share of the rows have, and this many times as many as have a usual
+#: value, such as 0 among debts or round sums among expenses. A column has at most so many.
+HEAP_SHARE, HEAP_RATIO, MOST_HEAPS = 0.03, 3, 6
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,8 @@ class Dither:
     """The normal noise that the sampler's rows get."""
 
     rounding: Floats  #: its standard deviation for every row, in the data's units
-    atom: Floats  #: each column's commonest value
-    atom_spread: Floats  #: its standard deviation for the rows at that value, in standard units
+    heaps: Floats  #: for each column, its heaps from the largest, and then NaN
+    heap_spreads: Floats  #: its standard deviation for the rows at each, in standard units
 
     def take(self, columns: Indices) -> Dither:
         return Dither(*(field[columns] for field in vars(self).values()))
@@ -92,9 +92,10 @@ class Dither:
             (len(values), len(rounded))
         )
         rows = units.encode(noisy)
-        shared = np.flatnonzero(self.atom_spread)
-        at_atom = self.atom_spread[shared] * (values[:, shared] == self.atom[shared])
-        rows[:, shared] += at_atom * rng.standard_normal(at_atom.shape)
+        for heap, spreads in zip(self.heaps.T, self.heap_spreads.T, strict=True):
+            heaped = np.flatnonzero(spreads)
+            places, j = np.nonzero(values[:, heaped] == heap[heaped])
+            rows[places, heaped[j]] += spreads[heaped[j]] * rng.standard_normal(len(j))
         return rows
 
 
@@ -163,14 +164,19 @@ def _rounding(gaps: Floats, n_known: Indices, n_rows: int) -> Floats:
     return np.asarray(step * np.sqrt(np.log(np.maximum(n_rows / harmless, 5))) / math.tau)
 
 
-def _atoms(ordered: Floats) -> tuple[Floats, Floats]:
-    """Each column's commonest value, and the share of rows that it has beyond the next commonest."""
-    place, columns = np.arange(len(ordered))[:, None], np.arange(ordered.shape[1])
+def _heaps(ordered: Floats) -> tuple[Floats, Floats]:
+    """Each column's heaps, and the share of rows that each has beyond what makes it one."""
+    place = np.arange(len(ordered))[:, None]
     fresh = np.diff(ordered, axis=0, prepend=np.nan) != 0
     runs = place + 1 - np.maximum.accumulate(np.where(fresh, place, 0), axis=0)
-    atom = ordered[runs.argmax(axis=0), columns]
-    lead = runs.max(axis=0) - 2 * np.where(ordered == atom, 1, runs).max(axis=0)
-    return atom, np.maximum(lead, 0) / np.maximum((~np.isnan(ordered)).sum(axis=0), 1)
+    counts = np.where(np.roll(fresh, -1, axis=0) & ~np.isnan(ordered), runs, np.nan)
+    usual = quantile(np.sort(counts, axis=0), 0.5)
+    largest = np.argsort(-counts, axis=0)[:MOST_HEAPS]
+    excess = np.take_along_axis(counts, largest, axis=0) - HEAP_RATIO * usual
+    shares = excess / np.maximum((~np.isnan(ordered)).sum(axis=0), 1)
+    found = shares >= HEAP_SHARE
+    heaps = np.take_along_axis(ordered, largest, axis=0)
+    return np.where(found, heaps, np.nan).T, np.where(found, shares, 0).T
 
 
 def linear(sample: Floats) -> Units:
@@ -195,7 +201,8 @@ def measure(sample: Floats, n_rows: int) -> tuple[Units, Dither]:
     bent = Units(power, knee, np.zeros_like(knee), np.ones_like(knee)).encode(ordered, np.inf)
     straight = linear(bent)
     scale = np.hypot(straight.scale, np.where(power == 1, rounding, 0))
-    atom, share = _atoms(ordered)
-    others = spread(bent, known & ~wild(bent, bent) & (ordered != atom)) / scale
+    # A heap is spread about as widely as its share of the rows would lie among the others.
+    heaps, shares = _heaps(ordered)
+    others = spread(bent, known & ~wild(bent, bent) & (ordered != heaps[:, 0])) / scale
     units = Units(power, knee, straight.centre, scale)
-    return units, Dither(rounding, atom, ATOM_SPREAD * share * others)
+    return units, Dither(rounding, heaps, shares * others[:, None])

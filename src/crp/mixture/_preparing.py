@@ -143,11 +143,11 @@ class _Candidates:
             shares = np.linspace(0, 1, QUANTILES)
             atoms = {
                 int(j): (
-                    float(self.dither.atom[j]),
+                    float(self.dither.heaps[j, 0]),
                     np.nanquantile(rows[head, j], shares),
                     np.nanquantile(sharp[:, j], shares),
                 )
-                for j in np.flatnonzero(self.dither.atom_spread)
+                for j in np.flatnonzero(self.dither.heap_spreads[:, 0])
             }
             part.groups.append(Numbers(self.numbers, self.units, family.width, atoms))
             part.families.append(family)
@@ -219,7 +219,7 @@ def prepare(
     numbers = np.setdiff1d(numbers, relations.columns)
     units, dither = _numbers.measure(sample[:, numbers], len(order))
     if points is not None:
-        dither = Dither(dither.rounding / 100, dither.atom, dither.atom_spread * 0)
+        dither = Dither(dither.rounding / 100, dither.heaps, dither.heap_spreads * 0)
     variables = _categories.variables(values, np.flatnonzero(categorical).tolist(), numeric)
     found = _Candidates(numbers, units, dither, variables)
 

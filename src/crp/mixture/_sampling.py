@@ -30,12 +30,16 @@ LARGEST_HALVED = 2**15
 MOST_DOUBT = 0.3
 
 #: By default a chain visits about so many rows, or fewer where scoring one at a table takes many
-#: times `LIGHT_ROW` operations. That is a few tenths of a second, and enough for the labels.
-ROW_VISITS, LIGHT_ROW = 1e5, 256
+#: times `LIGHT_ROW` operations, or the tables are many times `FEW_TABLES`. That is about a tenth
+#: of a second, and enough for the labels.
+ROW_VISITS, LIGHT_ROW, FEW_TABLES = 1e5, 256, 16
 
 #: Whatever the data, it makes this many iterations at least and at most. It makes the third number
 #: if that takes no more than the fourth number of visits, since a few thousand rows mix slowly.
 FEWEST_ITERATIONS, MOST_ITERATIONS, USUAL_ITERATIONS, MOST_VISITS = 2, 200, 24, 2e5
+
+#: A visit that takes more operations than this, at all the tables together, counts as several.
+HEAVY_ROW = 10_000
 
 #: In so few columns, groups of this many rows stand out, and so the first seating has that many.
 FEW_COLUMNS, FEW_ROWS = 3, 8
@@ -70,12 +74,14 @@ class Sampler:
     def n_rows(self) -> int:
         return len(self.families[0].rows)
 
-    def affordable(self, n_rows: int) -> int:
+    def affordable(self, n_rows: int, n_tables: int) -> int:
         """A number of iterations that takes about the same time whatever the data."""
         # Factoring a table's covariance costs as much as scoring a few rows for each column.
         rows = n_rows + 4 * max(family.width for family in self.families)
-        cost = rows * (1 + sum(family.cost for family in self.families) / LIGHT_ROW)
-        least = np.clip(MOST_VISITS / n_rows, FEWEST_ITERATIONS, USUAL_ITERATIONS)
+        each = sum(family.cost for family in self.families)
+        visits = MOST_VISITS / max(n_tables * each / HEAVY_ROW, 1)
+        least = np.clip(visits / n_rows, FEWEST_ITERATIONS, USUAL_ITERATIONS)
+        cost = rows * (1 + each / LIGHT_ROW) * max(n_tables / FEW_TABLES, 1)
         return int(np.clip(ROW_VISITS / cost, least, MOST_ITERATIONS))
 
     def stages(self) -> list[int]:
@@ -129,7 +135,7 @@ class Sampler:
             else:
                 self._start(chain, n_rows)
             chain.split(LARGEST_HALVED, MOST_DOUBT if stage and self.merge else math.inf)
-            self._settle(chain, self.affordable(n_rows) // (4 if stage else 1))
+            self._settle(chain, self.affordable(n_rows, chain.n_tables) // (4 if stage else 1))
             monitor.advance(1)
         return chain.position()
 
