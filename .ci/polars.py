@@ -20,6 +20,8 @@ class Absent:
 
 @functools.cache
 def __getattr__(name):
+    if name == "__version__":
+        Absent()  # Narwhals asks when it meets an object that a test's module made.
     if name.startswith(("_", "pytest")):
         raise AttributeError(name)
     return type(name, (Absent,), {})
