@@ -124,7 +124,7 @@ def test_desert_plots(run):
 
 
 def test_iris(run):
-    (clusters, probability), *species = numbers(run("iris")[0])
+    (clusters, probability), *species = numbers(run("iris")[0])[:4]
     assert clusters == 3 and probability > 0.5
     assert np.sum(species, axis=1).tolist() == [50, 50, 50] and max(species[0]) == 50
     assert sorted(np.argmax(species, axis=1)) == [0, 1, 2] and np.max(species, axis=1).sum() >= 140
@@ -138,6 +138,20 @@ def test_reuters_topics(run):
     assert 5 <= coarse < fine / 2 < 60
     # A topic about the Pope is named beside a story whose title, which the model never saw, is too.
     assert re.search(r"^  pope, .*\n.*Pope", printed, re.M)
+
+
+def test_hawks(run):
+    printed, variables = run("hawks")
+    hawks, notes, filled = variables["hawks"], variables["notes"], variables["filled"]
+    species = hawks.groupby(variables["mixture"].labels_).Species
+    assert species.value_counts().groupby(level=0).max().sum() > 0.85 * len(hawks)
+    assert "Numbers are medians" in printed and filled.notna().all(axis=None)
+    # The species was not seen, and the three weigh about 150, 420 and 1,100 grams.
+    typical = hawks.groupby("Species").Weight.transform("median")
+    assert np.median(abs(np.log(filled.Weight / typical)[notes.Weight.isna()])) < 0.3
+    sizes = hawks.loc[:, "Wing":"Tarsus"].groupby(hawks.Species)
+    offsets = abs(sizes.rank(pct=True) - 0.5).max(axis=1)
+    assert offsets[variables["oddest"].index].median() > 0.48
 
 
 def test_dask_replicates(tmp_path):
