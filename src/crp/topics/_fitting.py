@@ -21,6 +21,10 @@ DEFAULT_ITERATIONS = 20
 # repeats of a few documents by heart. So the price rises with burstiness, up to that of prose.
 _PRICES_PER_ROOT_TOKEN, _BURSTINESSES = (0.15, 0.75), (0.03, 0.12)
 
+# Bursts also make the learned base too small for new documents. The last sweeps enlarge it by up to
+# this factor, which frees rare words to move and lowers the perplexity of news by up to 1%.
+_LOOSENINGS = (1.0, 1.5)
+
 # A large blend of other topics can seem to gain this much, since they are tried in its place before
 # they have adapted to it. Real topics gain ten times as much.
 _LEAST_PRICE_PER_TOKEN = 0.035
@@ -78,7 +82,7 @@ class Start:
 
 @dataclass(frozen=True)
 class Topics:
-    """A chain's result: means over its last sweeps."""
+    """A chain's result. The counts and weights are means over its last sweeps."""
 
     counts: Floats  #: of each of the corpus's words in each topic
     base: Floats  #: each word's pseudo-count in every topic
@@ -114,6 +118,7 @@ class Fit:
         self.search = Search(self.chain)
         rate = np.interp(self.corpus.burstiness, _BURSTINESSES, _PRICES_PER_ROOT_TOKEN)
         self.price = float(rate) * self.corpus.n_tokens**0.5 / start.resolution**_RESOLUTION_POWER
+        self.loosening = np.interp(self.corpus.burstiness, _BURSTINESSES, _LOOSENINGS)
         self.warm_up_steps = start.steps - start.n_iter
 
     def sweep(self, n: int, learn: bool = True) -> Floats:
@@ -215,13 +220,14 @@ class Fit:
         chain, n_iter, n = self.chain, self.plan.n_iter, self.chain.state.n_topics
         chain.monitor.advance(max(self.warm_up_steps, 0))
         counts = np.zeros((len(self.corpus.columns), n))
-        base, weights = np.zeros(len(counts)), np.zeros(n)
+        base, weights = chain.base.copy(), np.zeros(n)
+        chain.base *= self.loosening
+        chain.seat(chain.weights)
         fits = np.zeros(len(self.corpus.lengths))
         for left in range(n_iter, 0, -1):
             chain.sweep(counts, fits if left == 1 else None)
-            chain.resample()
-            base += chain.base
+            chain.resample(learn=False)
             weights += chain.weights
             chain.monitor.advance(1)
         counts /= n_iter
-        return Topics(counts, base / n_iter, weights / n_iter, fits.sum() - n * self.price)
+        return Topics(counts, base, weights / n_iter, fits.sum() - n * self.price)
