@@ -152,10 +152,14 @@ def flagging(X):
     table, odd = spoiled(X[~new].reset_index(drop=True), rng)
     mixture, matrix = fit(table), complete(table)
     forest = IsolationForest(random_state=0).fit(matrix)
+    # Repeated rows would give the local outlier factor infinite densities.
+    distinct, places = np.unique(matrix, axis=0, return_inverse=True)
     return {
         "ROC area: crp": roc_auc_score(odd, mixture.outlier_scores_),
         "forest": roc_auc_score(odd, -forest.score_samples(matrix)),
-        "LOF": roc_auc_score(odd, -LocalOutlierFactor().fit(matrix).negative_outlier_factor_),
+        "LOF": roc_auc_score(
+            odd, -LocalOutlierFactor().fit(distinct).negative_outlier_factor_[places]
+        ),
         "New rows at -1": np.mean(mixture.predict(X[new]) < 0),
     }
 

@@ -1,5 +1,8 @@
 #include "softmax.h"
 
+#include <float.h>
+#include <math.h>
+
 #include "elementary.h"
 
 /* So many columns are done together, which keeps a few dozen lines of them in the first cache. */
@@ -13,8 +16,8 @@ CRP_INLINE void run_body(double *restrict scores, int64_t lines, int64_t stride,
                          double *restrict totals, bool share) {
     double top[RUN], sum[RUN];
     for (int i = 0; i < n; i++)
-        top[i] = scores[i], sum[i] = 0;
-    for (int64_t k = 1; k < lines; k++)
+        top[i] = -DBL_MAX, sum[i] = 0;
+    for (int64_t k = 0; k < lines; k++)
         for (int i = 0; i < n; i++)
             top[i] = scores[k * stride + i] > top[i] ? scores[k * stride + i] : top[i];
     for (int64_t k = 0; k < lines; k++) {
@@ -25,8 +28,8 @@ CRP_INLINE void run_body(double *restrict scores, int64_t lines, int64_t stride,
         }
     }
     for (int i = 0; i < n; i++) {
-        totals[i] = top[i] + crp_log(sum[i]);
-        sum[i] = 1 / sum[i];
+        totals[i] = sum[i] == 0 ? -INFINITY : top[i] + crp_log(sum[i]);
+        sum[i] = sum[i] == 0 ? 0 : 1 / sum[i];
     }
     for (int64_t k = 0; share && k < lines; k++)
         for (int i = 0; i < n; i++)

@@ -9,8 +9,7 @@
 
 /* python: begin */
 /* Writes the log of each column's sum of exponentials to `totals`. With `share`, each score is then
- * replaced by its share of that sum. There is a line at least, and each column has a finite score.
- */
+ * replaced by its share of that sum, or by 0 if the sum is 0. */
 void crp_softmax(double *scores, int64_t lines, int64_t columns, double *totals, bool share,
                  crp_path path);
 /* python: end */

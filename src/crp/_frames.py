@@ -237,6 +237,11 @@ def filled(column: Column, rows: ArrayLike, cells: Sequence[Any] | NDArray[Any])
     import narwhals.stable.v2 as nw
 
     new: Any = cells
+    if hasattr(native := column.to_native(), "sparse"):  # Pandas cannot write to a sparse column.
+        dense = native.sparse.to_dense().copy()
+        dense.iloc[rows] = np.asarray(cells, dense.dtype)
+        column = nw.from_native(dense.astype(native.dtype), series_only=True)
+        return column
     if zone := getattr(column.dtype, "time_zone", None):
         times = nw.new_series("", cells, backend=column.implementation)
         new = _in_zone(times, zone).cast(column.dtype)

@@ -87,6 +87,13 @@ def test_other_libraries_get_the_same_cells_in_their_own_types(birds, convert):
     assert pl.DataFrame(filled).rows() == pl.DataFrame(expected).rows()
 
 
+def test_a_sparse_column_stays_sparse(birds):
+    _, gappy, mixture = birds
+    types = {"bill_length_mm": "Sparse[float]"}
+    filled = mixture.impute(gappy.astype(types))
+    pd.testing.assert_frame_equal(filled, mixture.impute(gappy).astype(types))
+
+
 def test_arrays_of_each_kind():
     rng = np.random.default_rng(0)
     side = np.arange(200) % 2

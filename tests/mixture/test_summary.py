@@ -20,6 +20,11 @@ def test_sums_of_exponentials(shape):
     assert_allclose(shares, special.softmax(scores, axis=0), rtol=1e-13, atol=1e-200)
 
 
+@pytest.mark.parametrize("lines", [0, 2])
+def test_a_sum_of_nothing(lines):
+    assert_array_equal(_posterior.log_sum(np.full((lines, 3), -np.inf)), -np.inf)
+
+
 @pytest.mark.parametrize("full", [True, False])
 @pytest.mark.parametrize("missing", [0, 0.2])
 def test_moments_far_from_the_origin(full, missing):

@@ -26,10 +26,9 @@ REDRAWS = 50
 
 
 def _softmax(scores: Floats, share: bool) -> Floats:
-    lines, totals = len(scores), np.full(scores.shape[1], -np.inf)
-    if lines:
-        given, out = _core.target(scores), _core.target(totals)
-        lib.crp_softmax(given, lines, len(totals), out, share, lib.crp_cpu_path())
+    totals = np.empty(scores.shape[1])
+    given, out = _core.target(scores), _core.target(totals)
+    lib.crp_softmax(given, len(scores), len(totals), out, share, lib.crp_cpu_path())
     return totals
 
 
@@ -57,7 +56,8 @@ class Tables:
     def log_joint(self, groups: Sequence[Group], rows: Sequence[Any], n_rows: int) -> Floats:
         """Log weight plus log density, by table and then by row."""
         scores = np.empty((len(self.weights), n_rows))
-        scores[:] = np.log(np.maximum(self.weights, 1e-300))[:, None]
+        with np.errstate(divide="ignore"):  # A full restaurant opens no table.
+            scores[:] = np.log(self.weights)[:, None]
         for group, summaries, encoded in zip(groups, self.summaries, rows, strict=True):
             group.add_log_density(summaries, encoded, scores)
         return scores
