@@ -27,6 +27,8 @@ toc_object_entries_show_parents = "hide"
 autosummary_filename_map = {"crp.Fit": "crp.Fit.class"}
 
 html_theme = "furo"
+html_static_path = ["_static"]
+html_css_files = ["site.css"]
 html_title = f"crp {release}"
 html_show_copyright = html_copy_source = False
 
@@ -49,8 +51,16 @@ def read_page(app, name, source):
     source[0] = re.sub(r"\]\((\.\./)?CHANGELOG", "](changelog", source[0])
 
 
+def read_docstring(app, what, name, thing, options, lines):
+    """A shape such as (n_clusters_,) would otherwise be read as a link."""
+    for i, line in enumerate(lines):
+        before, shape, after = line.partition("shape (")
+        lines[i] = before + shape + re.sub(r"_(?=[,)])", r"\_", after)
+
+
 def setup(app):
     folder = Path(app.srcdir, "reference")
     folder.mkdir(exist_ok=True)
     (folder / "index.rst").write_text(reference_index(), "utf-8")
     app.connect("source-read", read_page)
+    app.connect("autodoc-process-docstring", read_docstring, priority=0)
