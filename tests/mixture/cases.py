@@ -62,7 +62,9 @@ case("Poisson", 1, 0)(lambda rng: one(rng.poisson(1, 5000)))
 case("beta", 1, 0)(lambda rng: one(rng.beta(2, 30, 1000)))
 case("uniform line", 1, 0)(lambda rng: one(rng.random(1000)))
 case("uniform cube", 1, 0)(lambda rng: one(rng.random((2000, 3))))
-case("independent answers", 1, 0)(lambda rng: one(rng.random((3000, 12)) < rng.uniform(0.2, 0.8, 12)))
+case("independent answers", 1, 0)(
+    lambda rng: one(rng.random((3000, 12)) < rng.uniform(0.2, 0.8, 12))
+)
 
 
 @case("iris and a column of noise", 3, 0.85, d=1)

@@ -1,7 +1,9 @@
 """What the defaults find."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from mixture.cases import CASES
 from mixture.sets import gaussians, public, repetitive
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import BayesianGaussianMixture
@@ -85,14 +87,14 @@ def test_iris_in_disguise(X):
     ("row", "columns", "value"),
     [(7, 0, 999), (60, 1, 999), (120, 2, -999), (149, 3, 999), (75, ..., 999), (3, ..., 1e30)],
 )
-def test_a_wild_row_stands_alone(row, columns, value):
+def test_a_wild_row_is_a_stray(row, columns, value):
     X = IRIS.copy()
     X[row, columns] = value
     mixture, others = fit(X), np.arange(150) != row
-    assert mixture.n_clusters_ == 4
-    assert np.flatnonzero(mixture.labels_ == 3).tolist() == [row]
+    assert mixture.n_clusters_ == 3
+    assert np.flatnonzero(mixture.labels_ == -1).tolist() == [row]
     assert adjusted_rand_score(SPECIES[others], mixture.labels_[others]) > 0.88
-    np.testing.assert_allclose(mixture.means_[3], X[row], atol=0.01)
+    assert np.abs(mixture.means_).max() < 7
 
 
 def test_scattered_outliers_share_one_cluster():
@@ -146,3 +148,75 @@ def test_diagonal_blobs_with_more_columns_than_rows():
     rng, groups = np.random.default_rng(0), np.arange(150) % 3
     X = rng.normal(0, 2, (3, 300))[groups] + rng.normal(size=(150, 300))
     assert adjusted_rand_score(groups, fit(X, covariance_type="diag").labels_) == 1
+
+
+@repetitive
+@pytest.mark.parametrize("name", CASES)
+def test_tables_as_people_hold_them(name):
+    make, clusters, least = CASES[name]
+    X, groups = make(np.random.default_rng(100))
+    mixture = fit(X, 100)
+    assert mixture.n_clusters_ == mixture.n_clusters_posterior_.argmax() == clusters
+    assert adjusted_rand_score(groups, mixture.labels_) >= least
+    assert np.mean(mixture.labels_ == -1) < 0.02
+
+
+def test_a_skewed_group_is_several_tables_and_one_cluster():
+    X = np.random.default_rng(0).exponential(size=(1500, 2)) - 1
+    merged, unmerged = fit(X), fit(X, merge=False)
+    assert merged.n_clusters_ == 1 < merged.n_components_
+    assert unmerged.n_clusters_ > 2
+
+
+def test_a_spread_does_not_depend_on_the_distance_from_the_centre():
+    b = np.linspace(-1.5, 1.5, 10)
+    mixture = fit(np.r_[b, b + 1000][:, None])
+    np.testing.assert_allclose(np.sqrt(mixture.covariances_.ravel()), [1, 1], atol=0.05)
+    near, far = mixture.score_samples(np.c_[[2.0, 1002.0]])
+    assert near == pytest.approx(far, abs=0.1)
+
+
+def test_mirror_images_share_the_point_between_them():
+    half = np.random.default_rng(0).normal(20, 1, 100)
+    np.testing.assert_allclose(fit(np.c_[np.r_[half, -half]]).predict_proba([[0]]), 0.5, atol=0.02)
+
+
+def test_the_count_is_the_posteriors_mode_where_groups_blur():
+    rng = np.random.default_rng(0)
+    mixture = fit(np.c_[np.r_[rng.normal(1000, 500, 1000), rng.normal(2000, 600, 1000)]])
+    assert mixture.n_clusters_ == mixture.n_clusters_posterior_.argmax()
+
+
+def test_how_columns_are_read():
+    rng, groups = np.random.default_rng(0), np.arange(300) % 3
+    table = pd.DataFrame(
+        {
+            "size": rng.normal(8 * groups),
+            "zip": rng.choice(["02134", "10001", "60601", "94110", "73301", "98101"], 300),
+            "member": rng.integers(2, size=300),
+            "row": rng.permutation(300) + 1000,
+            "note": [f"note {i}" for i in range(300)],
+        }
+    )
+    mixture = fit(table)
+    expected = ["numeric", "categorical", "categorical", "ignored", "ignored"]
+    assert mixture.feature_types_.tolist() == expected
+    assert adjusted_rand_score(groups, mixture.labels_) == 1
+
+
+def test_round_sums_make_no_clusters():
+    rng = np.random.default_rng(0)
+    X = rng.multivariate_normal([60, 0], [[400, 10], [10, 1]], 2000)
+    rounded = rng.random(2000) < 0.6
+    X[rounded, 0] = 15 * np.round(X[rounded, 0] / 15)
+    assert fit(X).n_clusters_ == 1
+
+
+@pytest.mark.parametrize(
+    ("n", "d", "mixed", "kind"),
+    [(200, 40, False, "diag"), (200, 40, True, "full"), (20, 24, True, "diag")],
+)
+def test_the_covariance_type_suits_the_data(n, d, mixed, kind):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n, d)) + 3 * mixed * rng.normal(size=(n, 1))
+    assert fit(X + 10 * (np.arange(n)[:, None] % 2), n_iter=8).covariance_type_ == kind

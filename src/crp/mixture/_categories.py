@@ -56,7 +56,7 @@ class Variable:
 
 
 def _indicator_runs(values: Floats, columns: list[int]) -> list[list[int]]:
-    """Neighbouring columns that one-hot coding made of one variable, with a level dropped or not."""
+    """Neighbouring columns that one-hot coding made of one variable, less a level or not."""
     runs: list[list[int]] = []
     taken = None  # the rows in which a column of the last run is set
     for j in columns:

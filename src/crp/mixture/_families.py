@@ -79,7 +79,7 @@ class Gaussian:
 
     @classmethod
     def default(cls, rows: Floats, together: bool, log_determinant: float) -> Gaussian:
-        """`log_determinant` is that of the rows' covariance, to which the box of means is fitted."""
+        """The box of means is fitted to the rows' covariance, which has this log determinant."""
         d = rows.shape[1]
         width = d if together else 1
         low, high = np.fmin.reduce(rows[: 2**16]), np.fmax.reduce(rows[: 2**16])

@@ -3,7 +3,6 @@ and sum up. Each stage has its own file, and none reaches back."""
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,8 +17,9 @@ from crp.mixture._preparing import Part, Prepared
 from crp.mixture._sampling import Draw, Sampler
 from crp.mixture._types import Floats, Indices, Labels
 
-#: Up to each number of rows, so many chains. Several short ones see more modes than one long one.
-CHAINS = ((5_000, 8), (50_000, 4), (math.inf, 2))
+#: Several short chains see more modes than one long one. There are 8 for a load (see `Sampler`) of
+#: up to the first number, 2 for more rows than the second, and otherwise 4.
+LIGHT_LOAD, MANY_ROWS = 5_000, 50_000
 
 #: Chains get their own noise on the rows for as long as the copies take no more cells than this.
 RENEWED_CELLS = 2**19
@@ -85,7 +85,9 @@ def _run(prepared: Prepared, settings: Settings, runner: Runner, rng: np.random.
     part, merge = prepared.telling, settings.merge and prepared.points is None
     sampler = Sampler(part.families, settings.learn_concentration, merge, prepared.points)
     n_rows, cells = sampler.n_rows, part.families[0].rows.size
-    n_chains = settings.n_chains or next(chains for most, chains in CHAINS if n_rows <= most)
+    n_chains = settings.n_chains or (
+        2 if n_rows > MANY_ROWS else 8 if sampler.load(n_rows) <= LIGHT_LOAD else 4
+    )
     samplers = [
         replace(sampler, families=part.renewed(rng)) if 0 < i * cells <= RENEWED_CELLS else sampler
         for i in range(n_chains)
@@ -95,9 +97,9 @@ def _run(prepared: Prepared, settings: Settings, runner: Runner, rng: np.random.
 
     tables = max(int(np.max(position.labels)) for position in positions)
     iterations, n_iter = settings.n_iter or sampler.affordable(n_rows, tables), 0
-    n_scoring = 1 if n_rows > CHAINS[-2][0] else -(-SCORING_DRAWS // n_chains)
+    n_scoring = 1 if n_rows > MANY_ROWS else -(-SCORING_DRAWS // n_chains)
     for doubling in range(DOUBLINGS + 1):
-        each = n_rows + 8 * tables * sum(family.cost for family in part.families)
+        each = n_rows + 8 * tables * sampler.cost
         wanted = min(DRAWS, DRAW_BYTES // each, DRAW_TABLES // tables)
         n_draws = min(iterations, max(wanted // n_chains, 4))
         walk = partial(_walk, (iterations, n_draws, min(n_scoring, n_draws)))

@@ -141,21 +141,23 @@ class _Contacts:
             pairs[..., kept] += pairs[..., gone]
             pairs[..., gone, :] = pairs[..., gone] = 0
 
-    def urges(self, one: int) -> Floats:
-        """For each group, a number that is above 1 if it should join this one."""
+    def urges(self, ones: slice) -> Floats:
+        """For each of these groups and each other, a number that is above 1 if they should join."""
         sizes, means = self.sizes, self.log_densities / self.sizes
-        smaller, larger = np.minimum(sizes[one], sizes), np.maximum(sizes[one], sizes)
-        overlap, aside = self.overlaps[0, one] / smaller, self.overlaps[:, one].max(0) / smaller
-        shuffled = np.median(self.shuffled[:, one], axis=0) / smaller if len(self.shuffled) else 0
-        depth = np.minimum(means[one], means) - self.between[one] / (overlap * smaller + 1e-300)
-        weighted = overlap * np.exp(-DEPTH_WEIGHT * depth.clip(-MOST_DEPTH, MOST_DEPTH))
+        smaller, larger = np.minimum.outer(sizes[ones], sizes), np.maximum.outer(sizes[ones], sizes)
+        overlap, aside = self.overlaps[0, ones] / smaller, self.overlaps[:, ones].max(0) / smaller
+        shuffled = np.sort(self.shuffled[:, ones], axis=0)[(len(self.shuffled) - 1) // 2] / smaller
+        between = self.between[ones] / (overlap * smaller + 1e-300)
+        depth = (np.minimum.outer(means[ones], means) - between).clip(-MOST_DEPTH, MOST_DEPTH)
         reasons = [
-            np.maximum(weighted / OVERLAP, shuffled / SHUFFLED_OVERLAP) / (1 + SMALL / smaller),
+            overlap * np.exp(-DEPTH_WEIGHT * depth) / OVERLAP / (1 + SMALL / smaller),
+            shuffled / SHUFFLED_OVERLAP / (1 + SMALL / smaller),
             (shuffled - DOUBT_RATIO * overlap) / UNSTABLE_OVERLAP,
             (smaller < CLUMP_SHARE * larger) * overlap / CLUMP_OVERLAP,
             (aside > ASIDE_GAIN * overlap) * aside / ASIDE_OVERLAP,
         ]
-        return np.where(np.arange(len(sizes)) == one, 0, np.max(reasons, axis=0))
+        places = np.arange(len(sizes))
+        return np.where(places[ones, None] == places, 0, np.max(reasons, axis=0))
 
     def are_last_classes(self, one: int, other: int, n_rows: float) -> bool:
         smaller, larger = np.sort(self.sizes[[one, other]])
@@ -166,7 +168,7 @@ class _Contacts:
 def _join(contacts: _Contacts) -> Indices:
     """Each table's group."""
     groups, n_rows = np.arange(len(contacts.sizes)), contacts.sizes.sum()
-    urges = np.array([contacts.urges(one) for one in range(len(groups))])
+    urges = contacts.urges(slice(None))
     while (urge := urges.max()) > 1:
         kept, gone = divmod(int(urges.argmax()), len(groups))
         if urge < LAST_CLASSES and contacts.are_last_classes(kept, gone, n_rows):
@@ -174,7 +176,7 @@ def _join(contacts: _Contacts) -> Indices:
             continue
         contacts.unite(kept, gone)
         urges[gone] = urges[:, gone] = 0
-        urges[kept] = urges[:, kept] = contacts.urges(kept)
+        urges[kept] = urges[:, kept] = contacts.urges(slice(kept, kept + 1))[0]
         groups[groups == gone] = kept
     return np.unique(groups, return_inverse=True)[1]
 
@@ -213,7 +215,7 @@ def group(part: Part, draw: Draw, others: Sequence[Draw], merge: bool) -> Groupi
             log_densities.copy(),
             shares * (stands_for * log_density) @ shares.T,
             np.array([each * stands_for @ each.T for each in [shares, *aside]]),
-            np.reshape([_shuffled(draw, o, rows, rates) for o in others], (-1, *groups.shape * 2)),
+            np.array([_shuffled(draw, other, rows, rates) for other in others or [draw]]),
         )
         groups = _join(contacts)
 

@@ -81,7 +81,7 @@ def _few_valued(values: Floats, sample: Floats, columns: Indices) -> Indices:
 
 
 def _is_correlated(rows: Floats, rng: np.random.Generator) -> bool:
-    """Whether columns are correlated within many small groups, which the clusters do not explain."""
+    """Whether columns are correlated within many small groups, and so not by the clusters."""
     rows = np.nan_to_num(rows).clip(-10, 10)
     n, d = rows.shape
     seeds = rows[rng.choice(n, int(np.sqrt(n)), replace=False)]

@@ -20,7 +20,7 @@ THINNEST = 1e-5
 
 @dataclass(frozen=True)
 class Relations:
-    """In these units, each of the `columns` is its sum of the `sources`, give or take `THINNEST`."""
+    """In these units, each of the `columns` is a sum of the `sources`, to within `THINNEST`."""
 
     columns: Indices
     units: Units
@@ -36,7 +36,7 @@ class Relations:
         return self.units.encode(values[:, self.columns], 1e25) - self._expected(values)
 
     def log_density(self, values: Floats) -> Floats:
-        """Student's t with 4 degrees: one row that breaks a relation must not swamp a mean score."""
+        """Student's t with 4 degrees, so that a row which breaks a relation swamps no mean."""
         tails = 2.5 * np.log1p((self.misfit(values) / THINNEST) ** 2 / 4)
         widths = np.log(self.units.scale) + math.log(THINNEST * 8 / 3)
         return np.asarray(-np.nansum(tails + widths, axis=1))

@@ -74,15 +74,22 @@ class Sampler:
     def n_rows(self) -> int:
         return len(self.families[0].rows)
 
-    def affordable(self, n_rows: int, n_tables: int) -> int:
-        """A number of iterations that takes about the same time whatever the data."""
+    @property
+    def cost(self) -> int:
+        return sum(family.cost for family in self.families)
+
+    def load(self, n_rows: int) -> float:
+        """The work of an iteration at a few tables, in light rows."""
         # Factoring a table's covariance costs as much as scoring a few rows for each column.
         rows = n_rows + 4 * max(family.width for family in self.families)
-        each = sum(family.cost for family in self.families)
-        visits = MOST_VISITS / max(n_tables * each / HEAVY_ROW, 1)
-        least = np.clip(visits / n_rows, FEWEST_ITERATIONS, USUAL_ITERATIONS)
-        cost = rows * (1 + each / LIGHT_ROW) * max(n_tables / FEW_TABLES, 1)
-        return int(np.clip(ROW_VISITS / cost, least, MOST_ITERATIONS))
+        return rows * (1 + self.cost / LIGHT_ROW)
+
+    def affordable(self, n_rows: int, n_tables: int) -> int:
+        """A number of iterations that takes about the same time whatever the data."""
+        visits = n_rows * max(n_tables * self.cost / HEAVY_ROW, 1)
+        least = np.clip(MOST_VISITS / visits, FEWEST_ITERATIONS, USUAL_ITERATIONS)
+        load = self.load(n_rows) * max(n_tables / FEW_TABLES, 1)
+        return int(np.clip(ROW_VISITS / load, least, MOST_ITERATIONS))
 
     def stages(self) -> list[int]:
         """Numbers of rows that grow by equal factors, up to all."""
