@@ -41,8 +41,8 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         for the rows, or many and uncorrelated, and otherwise "full".
     categorical_features : "auto", "from_dtype", None, or array-like, default "auto"
         Which columns of numbers are categories: a boolean mask, positions or names. "auto" takes
-        those with few values, and "from_dtype" or None takes none. Text, and columns of a
-        categorical type, are always categories.
+        those with few values, and "from_dtype" or None takes none. Columns of a categorical
+        type are always categories, and so is text unless it spells numbers or ISO dates.
     merge : bool, default True
         Whether tables are grouped into clusters. If not, each table is a cluster.
     concentration : float, optional
@@ -175,6 +175,8 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         -----
         ConvergenceWarning
             If the chains disagree about the clusters.
+        UserWarning
+            If a column of text looks like numbers or dates in an ambiguous spelling.
         """
         kind, settings = _parameters.covariance_type(self), _parameters.settings(self)
         rng = _chains.generator(self.random_state)
