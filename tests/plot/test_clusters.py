@@ -1,4 +1,6 @@
 import copy
+import pickle
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -155,6 +157,20 @@ def test_the_two_columns_complement_each_other():
     X = blobs([[0, 0, 0], [20, 20, 0], [20, 20, 9]])
     ax = crp.plot.clusters(fitted(X), X)
     assert ax.get_xlabel() in ("column 0", "column 1") and ax.get_ylabel() == "column 2"
+
+
+def test_a_near_copy_is_not_the_second_column():
+    X = blobs([[0, 0, 0], [6, 0, 4]], 200)
+    X[:, 1] = X[:, 0] + X[:, 1] / 50
+    assert crp.plot.clusters(fitted(X), X).get_ylabel() == "column 2"
+
+
+def test_a_mixture_saved_in_format_1_is_drawn():
+    saved = pickle.loads((Path(__file__).parents[1] / "saved/mixture-format-1.pickle").read_bytes())
+    mixture = saved[0]
+    rims = drawn.rendered(crp.plot.clusters(mixture)).collections[1]
+    assert len(rims.get_segments()) == mixture.n_clusters_
+    assert drawn.rendered(crp.plot.profiles(mixture)).has_data()
 
 
 def test_sizes_and_strays_are_shown(plane):

@@ -76,13 +76,8 @@ def clusters(
     from crp.plot import _projection, _scene
 
     scene = _scene.compose(mixture, X, columns)
-    k, low, high, points, labels = (
-        mixture.n_clusters_,
-        scene.low,
-        scene.high,
-        scene.points,
-        scene.labels,
-    )
+    k, points, labels = mixture.n_clusters_, scene.points, scene.labels
+    low, high = scene.low, scene.high
     has_gap, inside = np.isnan(points).any(axis=1), scene.holds(points)
     shown = np.flatnonzero(scene.holds(scene.means))
     means, covariances = scene.means[shown], scene.covariances[shown]

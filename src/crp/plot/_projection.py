@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 from crp import _checks
 from crp.mixture import _contrasts, _wording
-from crp.mixture._types import Floats, Indices, blocks
+from crp.mixture._types import Floats, Indices, blocks, members_of
 
 if TYPE_CHECKING:
     from crp.mixture import DirichletProcessMixture
@@ -221,6 +221,18 @@ def _discriminants(mixture: DirichletProcessMixture, columns: Indices, guide: Ro
     return blends
 
 
+def _echoes(cells: Floats, labels: Indices) -> Floats:
+    """The squared correlation of each two columns' ranks, inside clusters."""
+    ranks = stats.rankdata(cells, axis=0, nan_policy="omit")
+    known = ~np.isnan(ranks)
+    for members in members_of(labels):
+        own = np.nan_to_num(ranks[members])
+        means = own.sum(axis=0) / np.maximum(known[members].sum(axis=0), 1)
+        ranks[members] = (own - means) * known[members]
+    ranks /= np.linalg.norm(ranks, axis=0) + 1e-300
+    return np.asarray((ranks.T @ ranks) ** 2)
+
+
 def _overlaps(mixture: DirichletProcessMixture, axes: list[Axis], guide: Rows) -> Floats:
     """For two of the axes, how much two clusters overlap along both, on average."""
     is_scale = np.array([not isinstance(axis, Levels) for axis in axes])
@@ -231,7 +243,10 @@ def _overlaps(mixture: DirichletProcessMixture, axes: list[Axis], guide: Rows) -
     left = 1 - 0.98 * effects * np.where(is_scale, 1, LEVELS_DISCOUNT)
     shares = np.sqrt(mixture.weights_)
     pairs = np.outer(shares, shares[: effects.shape[1]]) * (1 - np.eye(*effects.shape[:2]))
-    overlaps = np.einsum("ab,abi,abj->ij", pairs / pairs.sum(), left, left)
+    # Independent axes multiply their overlaps, and a copy of an axis adds nothing to it.
+    echo, first, second = _echoes(cells, guide.labels), left[..., None], left[..., None, :]
+    both = (1 - echo) * first * second + echo * np.minimum(first, second)
+    overlaps = np.tensordot(pairs / pairs.sum(), both)
     return np.asarray(overlaps + GAP_COST * (1 - np.outer(shown, shown)))
 
 
