@@ -59,6 +59,11 @@ class Description:
     `DirichletProcessMixture.describe` makes it. It prints as a table of the 30 largest clusters,
     and shows as one in a notebook.
 
+    Parameters
+    ----------
+    profile, layout, labels, most
+        What ``describe`` hands over from the fitted mixture. Call that, not this.
+
     Attributes
     ----------
     sizes : list of int

@@ -99,14 +99,14 @@ class _Spread:
     def __init__(self, column: int, cells: Floats, labels: Indices, weights: Floats) -> None:
         """`weights` has, for each cluster, the rows that one of its sampled rows stands for."""
         order = np.argsort(cells)[: np.count_nonzero(~np.isnan(cells))]
-        self.sizes = weights * np.bincount(labels[order], minlength=len(weights))
-        self.members = members_of(labels[order], len(weights))
+        members = members_of(labels[order], len(weights))
+        self.sizes = weights * [len(m) for m in members]
+        self.medians = [cells[order[m[(len(m) - 1) // 2]]] if len(m) else np.nan for m in members]
         if len(order) > MOST_CELLS:
             most = max(MOST_CELLS // len(weights), FEWEST_QUANTILES)
             middles = (np.arange(most) + 0.5) / most
-            kept = [m[(middles * len(m)).astype(int)] if len(m) > most else m for m in self.members]
+            kept = [m[(middles * len(m)).astype(int)] if len(m) > most else m for m in members]
             order = order[np.sort(np.concatenate(kept))]
-            self.members = members_of(labels[order], len(weights))
         self.column, self.cells, self.labels = column, cells[order], labels[order]
         self.counts = np.bincount(self.labels, minlength=len(weights))
         fresh = np.r_[True, self.cells[1:] != self.cells[:-1]]
@@ -169,8 +169,7 @@ class _Spread:
     def summary(self, is_scale: bool) -> Column:
         k, overall = len(self.counts), self.shares(self.sizes)
         if is_scale:
-            middles = [self.cells[m[(len(m) - 1) // 2]] if len(m) else np.nan for m in self.members]
-            medians = np.r_[middles, self.quantiles(overall)[1]]
+            medians = np.array([*self.medians, self.quantiles(overall)[1]])
             leans = self.leans(overall)[None]
             return Column(column=self.column, levels=[], typical=medians[None], leans=leans)
         counts = _contrasts.tally(self.codes[None], self.labels, k, len(self.values))[..., 0]
@@ -216,7 +215,7 @@ def _of_sample(
     stands_for = sizes / np.bincount(labels, minlength=k).clip(1)
     marks, summaries = {}, {}
     for j in {*by_turns, *kept}:
-        spread = _Spread(int(columns[j]), cells[:, j], labels, stands_for)
+        spread = _Spread(int(columns[j]), cells[:, j].copy(), labels, stands_for)
         scale = bool(is_scale[columns[j]])
         summaries[j] = spread.summary(scale)
         for c in (c for c in range(k) if j in chosen[c]):
