@@ -67,6 +67,7 @@ def test_the_types_of_the_columns(reference):
 
 FORMS = {
     "Float64": ("real", lambda c: c.astype("Float64")),
+    "sparse": ("real", lambda c: c.astype("Sparse[float]")),
     "decimals": ("real", lambda c: objects(c, lambda v: decimal.Decimal(str(v)))),
     "numbers as text": ("real", lambda c: text(c, None)),
     "padded, with ?": ("real", lambda c: text(c, " ? ", "{:8.3E}".format)),
@@ -80,7 +81,7 @@ FORMS = {
     "string": ("text", lambda c: c.astype("string")),
     "object": ("text", lambda c: c.astype(object)),
     "blanks": ("text", lambda c: text(c, "")),
-    "categorical": ("text", lambda c: c.astype(pd.CategoricalDtype(["mid", "no", "low", "high"]))),
+    "categorical": ("text", lambda c: c.astype(pd.CategoricalDtype(["no", *c.dropna().unique()]))),
     "nanoseconds": ("time", lambda c: c.astype("datetime64[ns]")),
     "zone": ("time", lambda c: c.dt.tz_localize("UTC").dt.tz_convert("America/Lima")),
     "dates": ("time", lambda c: objects(c, pd.Timestamp.date)),
@@ -134,6 +135,13 @@ def test_masked_numbers_are_gaps(dtype):
     assert (fit(masked).score_samples(masked) == fit(clean).score_samples(clean)).all()
 
 
+def test_a_categorical_keeps_its_order_and_its_unused_levels():
+    dtype = pd.CategoricalDtype(["none", "low", "mid", "high"], ordered=True)
+    drawn = fit(TABLE.astype({"text": dtype})).sample(50)[0]["text"]
+    assert drawn.dtype == dtype
+    assert set(drawn) == {"low", "mid", "high"}
+
+
 def test_durations_are_times_too():
     spans = TABLE["time"] - TABLE["time"].min()
     clean = TABLE.assign(time=spans)
@@ -182,6 +190,8 @@ def test_digits_held_as_text_are_a_category(codes):
         ("real", lambda v: str(v).replace(".", ","), r"'\d,\d'"),
         ("real", "${:.2f}".format, r"'\$"),
         ("real", lambda v: "<5" if v < 5 else str(v), "'<5'"),
+        ("real", "{} cm".format, "'... cm'"),
+        ("time", "{:%b %d, %Y}".format, "'... .., 2020'"),
         ("time", "{:%d/%m/%Y}".format, "'../../2020'"),
     ],
 )

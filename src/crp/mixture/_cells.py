@@ -35,6 +35,7 @@ class Reading:
     form: Form
     dtype: str = "float64"  #: NumPy's, in which its cells come back; or "category"
     levels: list[Any] = field(default_factory=list)
+    ordered: bool = False  #: whether a categorical type declared an order for its levels
     zone: str | None = None
     step: float = 0.0  #: in seconds, what all its times are multiples of
 
@@ -167,8 +168,11 @@ class Column:
                 return _reading(parsed.dtype, values), values[codes]
         if too_many or not levels:
             return UNUSABLE, np.nan
-        dtype = "category" if self.kind == "category" else "object"
-        return Reading("label", dtype, levels), _places(cells, levels)[codes]
+        if self.series is None or self.kind != "category":
+            return Reading("label", "object", levels), _places(cells, levels)[codes]
+        listed, ordered = _frames.declared(self.series)
+        levels = [level for level in listed or levels if not _text.is_blank(level)]
+        return Reading("label", "category", levels, ordered), _places(cells, levels)[codes]
 
     def _warn_if_misspelt(self, levels: list[Any], is_ignored: bool) -> None:
         if len(levels) > FEW_LEVELS and _text.look_like_quantities(levels):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,7 +61,7 @@ def _from_rows(rows: Any) -> NDArray[Any]:
     try:
         array = np.asarray(rows)
     except ValueError:  # Some cells are lists, or some rows are short.
-        if len(lengths := {len(row) if np.iterable(row) else 1 for row in rows}) > 1:
+        if len(lengths := {len(row) if isinstance(row, Sized) else 1 for row in rows}) > 1:
             raise ValueError(
                 f"X must have rows of one length, not of {min(lengths)} to {max(lengths)} cells"
             ) from None
@@ -139,7 +139,10 @@ def build(values: Floats, layout: Layout) -> Any:
     named = {layout.names[j]: reading for j, reading in layout.readings.items()}
     categories = {name: r.levels for name, r in named.items() if r.dtype == "category"}
     zones = {name: r.zone for name, r in named.items() if r.zone}
-    return _frames.build(columns, layout.library, categories=categories, zones=zones)
+    ordered = [name for name, r in named.items() if r.ordered]
+    return _frames.build(
+        columns, layout.library, categories=categories, ordered=ordered, zones=zones
+    )
 
 
 def patch(table: Any, layout: Layout, values: Floats, new: Flags) -> Any:

@@ -13,10 +13,11 @@ from scipy import sparse
 
 from crp import _checks
 from crp.mixture import _profile
+from crp.mixture._bounds import Bounds
 from crp.mixture._columns import Layout
 from crp.mixture._groups import Numbers
 from crp.mixture._numbers import Units
-from crp.mixture._posterior import Bounds, Posterior, Tables
+from crp.mixture._posterior import Posterior, Tables
 from crp.mixture._redundancy import Relations
 from crp.mixture._types import Floats
 
@@ -38,7 +39,8 @@ def _summaries(saved: dict[str, Any], prior: dict[str, Any], group: Numbers) -> 
 
 
 def from_format_1(attributes: dict[str, Any], saved: Any) -> dict[str, Any]:
-    attributes = {"categorical_features": "auto", "merge": True} | attributes
+    defaults: dict[str, Any] = {"categorical_features": "auto", "merge": True}
+    attributes = defaults | attributes
     if "labels_" not in attributes:
         return attributes
     d, k = attributes["n_features_in_"], attributes["n_clusters_"]

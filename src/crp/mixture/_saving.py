@@ -11,12 +11,13 @@ from scipy import sparse
 
 from crp import _checks
 from crp.mixture import _migration
+from crp.mixture._bounds import Bounds
 from crp.mixture._categories import Variable
 from crp.mixture._cells import Form, Reading
 from crp.mixture._columns import Layout
 from crp.mixture._groups import Categories, Group, Numbers
 from crp.mixture._numbers import Units
-from crp.mixture._posterior import Bounds, Posterior, Tables
+from crp.mixture._posterior import Posterior, Tables
 from crp.mixture._redundancy import Relations
 
 _FORMAT = 2

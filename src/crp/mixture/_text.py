@@ -27,8 +27,12 @@ LEAST_LOOKALIKES = 0.8
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ t]\d\d:\d\d(:\d\d(\.\d{1,9})?)?)?", re.ASCII)
-# Signs and units around digits that are grouped in any way; or a date in any order.
-_LOOKALIKE = re.compile(r"\W{0,3}\d[\d.,'\u2019\s]*\W{0,3}|\d{1,4}([-/.])\w{1,3}\1\d{2,4}\b.*")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z.]*"
+_LOOKALIKE = re.compile(
+    r"\W{0,3}\d[\d.,'\u2019\s]{0,30}[\Wa-z]{0,4}"  # digits grouped in any way, with signs or a unit
+    rf"|(\d\d?|\d{{4}})[-/. ](\d\d?|{_MONTH})[-/. ]\d{{1,4}}(\D.*)?"  # a date in any order
+    rf"|{_MONTH} \d\d?,? \d{{4}}.*"
+)
 
 
 def _tidy(cell: Any) -> str:
