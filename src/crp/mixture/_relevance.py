@@ -8,12 +8,12 @@ column that differs between them either depends on another column, or has severa
 from __future__ import annotations
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 from crp.mixture._types import Codes, Flags, Floats, Indices
 
-#: The chance that a table of pure noise has any column kept for its dependence on another.
-FALSE_LINKS = 0.02
+#: The share of the links between columns that may be due to chance.
+FALSE_LINKS = 0.01
 
 #: The chance of error in each bound on a density. There are many, and few are independent.
 FALSE_VALLEYS = 2e-3
@@ -113,5 +113,8 @@ def depends(rows: Floats, codes: Codes) -> Flags:
     degrees = np.outer(sizes, sizes) * (known.T @ known > 0)
     np.fill_diagonal(squares, 0)
     np.fill_diagonal(degrees, 0)
-    pairs = special.chdtrc(np.maximum(degrees, 1), squares).min(axis=1) * d * (d - 1) / 2
-    return np.asarray(pairs < FALSE_LINKS)
+    chances = special.chdtrc(np.maximum(degrees, 1), squares)
+    upper = np.triu_indices(d, 1)
+    links = np.zeros((d, d), bool)
+    links[upper] = stats.false_discovery_control(chances[upper]) < FALSE_LINKS
+    return np.asarray((links | links.T).any(axis=1))
