@@ -43,6 +43,14 @@ def test_a_typo_cannot_hide_at_a_table_of_its_own():
     assert_array_equal(np.flatnonzero(mixture.labels_ < 0), [70])
 
 
+def test_like_typos_do_not_vouch_for_each_other():
+    X = load_iris().data
+    X[70, 1] = 28
+    alone = fit(X).outlier_scores_[70]
+    X[71:73] = X[70] + [[0.1, 0, 0.1, 0], [0, 0.1, 0, 0.1]]
+    assert fit(X).outlier_scores_[70:73].min() > alone - 3
+
+
 def test_swapped_rows_of_ordinary_values_stand_out():
     X, odd = load_wine().data, np.arange(178) % 30 == 0
     X[odd, 6:] = X[np.roll(np.flatnonzero(odd), 2), 6:]

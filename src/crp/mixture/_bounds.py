@@ -31,6 +31,9 @@ class Bounds:
     def confine(self, values: Floats) -> None:
         """Move each value to the nearest that its column can hold."""
         values.clip(self.least, self.most, out=values)
+        self._round(values)
+
+    def _round(self, values: Floats) -> None:
         values[:, self.whole] = np.rint(values[:, self.whole])
 
     def reflect(self, values: Floats) -> None:
@@ -40,8 +43,8 @@ class Bounds:
         rows, columns = np.divmod(outside, values.shape[1])
         cells = values[rows, columns]
         mirrored = 2 * cells.clip(low[columns], high[columns]) - cells
-        values[rows, columns] = mirrored
-        self.confine(values)
+        values[rows, columns] = mirrored.clip(self.least[columns], self.most[columns])
+        self._round(values)
 
 
 def _honour(relations: Relations, values: Floats, movable: Flags) -> None:

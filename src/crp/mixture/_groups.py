@@ -119,14 +119,17 @@ class Numbers:
         self, summaries: Floats, counts: Indices, rng: np.random.Generator, values: Floats
     ) -> None:
         d = len(self.columns)
+        degrees, centres, roots = summaries[:, :1], summaries[:, 1 : 1 + d], summaries[:, 1 + d :]
         rows = rng.standard_normal((len(values), d))
-        for summary, own in zip(summaries, np.split(rows, counts.cumsum()[:-1]), strict=True):
-            if not len(own):
-                continue
-            degrees, centre, root = summary[0], summary[1 : 1 + d], summary[1 + d :]
-            own /= np.sqrt(rng.chisquare(degrees, (len(own), d // self.width)))
-            own[:] = own @ lapack.dtrtri(root.reshape(d, d).T)[0] if self.width > 1 else own / root
-            own += centre
+        rows /= np.sqrt(rng.chisquare(degrees.repeat(counts, axis=0), (len(rows), d // self.width)))
+        if self.width == 1:
+            rows /= roots.repeat(counts, axis=0)
+        else:
+            ends = counts.cumsum()
+            for table in np.flatnonzero(counts):
+                own = slice(ends[table] - counts[table], ends[table])
+                rows[own] = rows[own] @ lapack.dtrtri(roots[table].reshape(d, d).T)[0]
+        rows += centres.repeat(counts, axis=0)
         values[:, self.columns] = self._sharpened(rows)
 
 

@@ -192,14 +192,17 @@ class Posterior:
         for group, lines in zip(self.background_groups, self.background.summaries, strict=True):
             group.sample(lines, np.array([n]), rng, values)
         self.bounds.reflect(values)
-        self.relations.fill(values)
+        if len(self.relations.columns):
+            self.relations.fill(values)
         labels = np.repeat(np.indices(counts.shape)[1], counts.ravel())
         return values.take(order, axis=0), labels[order]
 
     def sample(self, n: int, rng: np.random.Generator) -> tuple[Floats, Indices]:
         """New rows from the clusters, and the cluster of each."""
-        values, labels = np.empty((n, len(self.bounds.whole))), np.empty(n, np.intp)
-        for block in blocks(n, values.shape[1] // 4):
+        d = len(self.bounds.whole)
+        values, labels = np.empty((n, d)), np.empty(n, np.intp)
+        # Wide rows come in runs too long for the cache, since each run inverts the tables' roots.
+        for block in blocks(n, min(d, 16 + d // 16)):
             values[block], labels[block] = self._draw(block.stop - block.start, rng)
             if not len(self.relations.columns):
                 continue

@@ -11,7 +11,7 @@ from crp.mixture._bounds import Bounds
 from crp.mixture._groups import Group, Numbers
 from crp.mixture._merging import FEWEST_ROWS
 from crp.mixture._numbers import FARTHEST, quantile
-from crp.mixture._posterior import Posterior, log_sum
+from crp.mixture._posterior import Posterior, Tables, log_sum
 from crp.mixture._sampling import Draw
 from crp.mixture._types import Flags, Floats, Indices, blocks, members_of
 
@@ -68,15 +68,20 @@ def _without_gaps(scores: Floats, values: Floats) -> Floats:
     return scores - added
 
 
-def _left_out(scores: Floats, draw: Draw, places: Indices) -> Floats:
-    """From the `log_joint` of the rows at these places, each one's log density without itself."""
+def _left_out(scores: Floats, voter: Tables, draw: Draw, places: Indices) -> Floats:
+    """From the `log_joint` of the rows at these places, each one's log density without itself.
+
+    Tables of strays do not count, or a few like typos would vouch for each other. A new table does.
+    """
     assert draw.losses is not None
+    strays = np.flatnonzero(~voter.votes.any(axis=0) & voter.votes.any())[1:]
     cells = scores.reshape(-1)
     own = draw.labels.take(places).astype(np.intp) * len(places) + np.arange(len(places))
-    held = cells[own]
+    held, set_aside = cells[own], scores[strays]
     cells[own] = held - draw.losses.take(places)
+    scores[strays] = -np.inf
     densities = log_sum(scores)
-    cells[own] = held
+    cells[own], scores[strays] = held, set_aside
     return densities
 
 
@@ -90,7 +95,8 @@ def label(
     labels, oddness = np.empty(len(values), np.intp), np.empty(len(values))
     for block in posterior.blocks(len(values)):
         joints = list(posterior.joints(posterior.quorum, values[block]))
-        left_out = [_left_out(s, d, places[block]) for s, d in zip(joints, draws, strict=False)]
+        each = zip(joints, posterior.quorum, draws, strict=False)
+        left_out = [_left_out(scores, voter, draw, places[block]) for scores, voter, draw in each]
         oddness[block] = -np.mean(left_out, axis=0) - posterior.log_background(values[block])
         labels[block] = posterior.decide(values[block], joints)
     return labels, _without_gaps(oddness, values)
