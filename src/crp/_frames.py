@@ -6,7 +6,7 @@ Narwhals is imported on first use, so that neither `import crp` nor a call on an
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeGuard, cast
 
 import numpy as np
 
@@ -224,8 +224,11 @@ def _categorical(cells: list[Any], levels: Sequence[Any], ordered: bool, backend
         native = column.to_native().astype("category").cat.set_categories(levels, ordered=ordered)
     else:
         native = column.cast(nw.Enum(levels) if ordered else nw.Categorical).to_native()
-    column = nw.from_native(native, series_only=True)
-    return nw.maybe_reset_index(column[len(levels) :])
+    return nw.maybe_reset_index(_column(native)[len(levels) :])
+
+
+def _column(native: object) -> Column:
+    return cast("Column", wrap(native))
 
 
 def _in_zone(times: Column, zone: str) -> Column:
@@ -240,8 +243,7 @@ def filled(column: Column, rows: ArrayLike, cells: Sequence[Any] | NDArray[Any])
     if hasattr(native := column.to_native(), "sparse"):  # Pandas cannot write to a sparse column.
         dense = native.sparse.to_dense().copy()
         dense.iloc[rows] = np.asarray(cells, dense.dtype)
-        column = nw.from_native(dense.astype(native.dtype), series_only=True)
-        return column
+        return _column(dense.astype(native.dtype))
     if zone := getattr(column.dtype, "time_zone", None):
         times = nw.new_series("", cells, backend=column.implementation)
         new = _in_zone(times, zone).cast(column.dtype)
@@ -249,6 +251,4 @@ def filled(column: Column, rows: ArrayLike, cells: Sequence[Any] | NDArray[Any])
     if not column.implementation.is_pyarrow():
         return result
     # Arrow has three types of text, which are all one to narwhals.
-    native = result.to_native().cast(column.to_native().type)
-    result = nw.from_native(native, series_only=True)
-    return result.alias(column.name)
+    return _column(result.to_native().cast(native.type)).alias(column.name)
