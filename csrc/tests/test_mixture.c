@@ -138,7 +138,7 @@ static crp_status start(void) {
 }
 
 static crp_status move(int64_t iterations) {
-    FINISH(crp_search_split(seating, ROWS, &error));
+    FINISH(crp_search_split(seating, ROWS, INFINITY, &error));
     FINISH(crp_search_merge(seating, &error));
     FINISH(crp_chain_run(seating, &(crp_moves){10, true, true, false}, iterations, &error));
     FINISH(crp_chain_run(seating, &(crp_moves){2, true, true, true}, 2, &error));

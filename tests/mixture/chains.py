@@ -1,5 +1,6 @@
 """Small chains, on priors that give every part of the model a say."""
 
+import contextlib
 import math
 
 import numpy as np
@@ -8,10 +9,19 @@ from mixture import oracle
 
 from crp import _core
 from crp._chains import Monitor
+from crp.mixture import _sampling
 from crp.mixture._chain import Chain, Position
 from crp.mixture._families import Categorical, Gaussian
 
 both_types = pytest.mark.parametrize("full", [True, False], ids=["full", "diag"])
+
+
+@contextlib.contextmanager
+def brief():
+    """Fits warm up and run only briefly, for tests that ask nothing of the clusters."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_sampling, "MOST_ITERATIONS", 8)
+        yield
 
 
 def numbers(rows, full, reach=3.0, **changes):

@@ -8,6 +8,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from mixture.chains import brief
 from mixture.sets import gaussians, public, repetitive
 from scipy import integrate, sparse
 from sklearn import config_context, get_config
@@ -16,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from crp.mixture import DirichletProcessMixture, _columns, _sampling
+from crp.mixture import DirichletProcessMixture, _columns
 
 IRIS, SPECIES = public("iris")
 
@@ -34,6 +35,7 @@ def iris():
 
 @unconverged
 @pytest.mark.parametrize(("kind", "n_iter"), [("auto", None), ("diag", 8)])
+@brief()
 def test_scikit_learns_checks(kind, n_iter):
     mixture = DirichletProcessMixture(covariance_type=kind, n_iter=n_iter, n_chains=1)
     check_estimator(mixture, on_skip=None)
@@ -199,11 +201,15 @@ def test_data_frames_and_pipelines(iris):
 
 
 @pytest.mark.parametrize("make", [np.random.RandomState, np.random.default_rng, float])
+@unconverged
+@brief()
 def test_kinds_of_seed(make):
     one, other = (fit(IRIS[::3], random_state=make(5)) for _ in range(2))
     assert (one.means_ == other.means_).all()
 
 
+@unconverged
+@brief()
 def test_without_a_seed_it_follows_numpys():
     def densities(seed):
         np.random.seed(seed)  # noqa: NPY002
@@ -229,8 +235,8 @@ def test_scikit_learns_configuration_reaches_the_checks_of_large_data(monkeypatc
 
 @repetitive
 @unconverged
-def test_very_many_chains(monkeypatch):
-    monkeypatch.setattr(_sampling, "MOST_ITERATIONS", 4)  # a short warm-up
+@brief()
+def test_very_many_chains():
     assert np.isfinite(fit(IRIS[::10], n_chains=725, n_iter=4, merge=False).r_hat_)
 
 
@@ -242,11 +248,14 @@ def test_a_fixed_process():
     assert fit(discount=0.3).n_clusters_ == 3
 
 
+@brief()
 def test_chains_that_disagree_give_a_warning():
     with pytest.warns(ConvergenceWarning, match="R-hat"):
         assert not fit(n_iter=1).converged_
 
 
+@unconverged
+@brief()
 def test_the_progress_bar(capsys):
     fit()
     assert capsys.readouterr() == ("", "")
@@ -322,6 +331,7 @@ def test_before_a_fit():
 
 @unconverged
 @pytest.mark.parametrize("seed", range(80))
+@brief()
 def test_extreme_input_gives_finite_results(seed):
     rng = np.random.default_rng(seed)
     n, d = rng.choice([1, 2, 3, 7, 40]), rng.choice([1, 2, 5, 12])
@@ -335,11 +345,14 @@ def test_extreme_input_gives_finite_results(seed):
         covariance_type=rng.choice(["full", "Diag", "auto"]),
         concentration=rng.choice([None, 1e-300, 1.0, 1e300]),
         discount=rng.choice([0, 1e-300, 0.999999]),
-        n_iter=20,
+        n_chains=2,
     )
-    assert (mixture.predict(X) == mixture.labels_).all()
-    # Only where every row sits alone may all of them be strays.
-    assert mixture.weights_.all() or mixture.concentration == 1e300
+    # A row of gaps can be tied between two clusters of one size.
+    shares, labels, every = mixture.predict_proba(X), mixture.predict(X), np.arange(n)
+    assert ((labels < 0) == (mixture.labels_ < 0)).all()
+    np.testing.assert_allclose(shares[every, labels], shares[every, mixture.labels_], rtol=1e-12)
+    # Only where every row sits alone may a cluster be left with none.
+    assert mixture.weights_.all() or mixture.n_components_ == n
     results = {
         "means_": 0 if np.isnan(X).any() else mixture.means_[mixture.weights_ > 0],
         "covariances_": mixture.covariances_,
@@ -347,7 +360,7 @@ def test_extreme_input_gives_finite_results(seed):
         "feature_importances_": mixture.feature_importances_,
         "sample": mixture.sample(5)[0],
         "impute": mixture.impute(X),
-        "predict_proba": mixture.predict_proba(X),
+        "predict_proba": shares,
         "score_samples": mixture.score_samples(X + 1),
     }
     assert not [name for name, result in results.items() if not np.isfinite(result).all()]

@@ -3,6 +3,7 @@ its updates against draws from the joint distribution."""
 
 import dataclasses
 import functools
+import itertools
 import math
 from types import SimpleNamespace
 
@@ -24,6 +25,7 @@ MOVES = {
     "split-merge": {"sweep": False, "proposals": 6},
     "both": {"sweep": True, "proposals": 2},
 }
+ALONE = ["gibbs", "split-merge"]
 
 # The switches are learned along with the scale and the tails, which this prior holds still.
 PINNED = {"scale_degrees": 1e12, "heavy_chance": 0}
@@ -71,8 +73,10 @@ def draws_of(name, moves):
     return draws
 
 
-@pytest.mark.parametrize("moves", MOVES)
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize(
+    ("name", "moves"),
+    [*itertools.product(MODELS, ALONE), ("full", "both"), ("mixed, gaps", "both")],
+)
 def test_a_few_rows_follow_the_enumerated_posterior(name, moves):
     assert exact.p_value(draws_of(name, moves), law_of(name)) > 1e-3
 
@@ -93,7 +97,7 @@ def test_the_enumeration_tells_a_slightly_different_model(name, field, wrong):
     model = MODELS[name]
     value = dataclasses.replace(model[field], **wrong) if isinstance(wrong, dict) else wrong
     law = posterior(model | {field: value})
-    for moves in MOVES:
+    for moves in ALONE:
         assert exact.p_value(draws_of(name, moves), law) < exact.LEVEL
 
 

@@ -7,6 +7,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from mixture.chains import brief
 from mixture.sets import public
 
 from crp.mixture import DirichletProcessMixture
@@ -26,6 +27,7 @@ CELLS = {
 TABLE = pd.DataFrame({name: cells.mask(GAPS) for name, cells in CELLS.items()} | {"x": IRIS[:, 1]})
 
 
+@brief()
 def fit(X, **parameters):
     return DirichletProcessMixture(random_state=0, n_chains=1, n_iter=8, **parameters).fit(X)
 

@@ -54,7 +54,7 @@ def accept(X: Any) -> Any:
         return array
     if array.dtype.kind in "mM":
         return np.where(mask, np.array("NaT", array.dtype), array)
-    return np.where(mask, np.array(np.nan if _is_plain(array) else None), array)
+    return np.where(mask, np.nan if _is_plain(array) else np.array(None), array)
 
 
 def _from_rows(rows: Any) -> NDArray[Any]:
