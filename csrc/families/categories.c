@@ -97,6 +97,8 @@ static void predict(crp_group *group, void *part, const int32_t *held, double *s
     crp_categories *self = (crp_categories *)group;
     group->work += CRP_LANES * (2 * (int64_t)self->columns + 10);
     predict_lanes(group->twister->path, self, part, held, scores);
+    for (int lane = 0; lane < CRP_LANES && !((int32_t *)part)[self->n_slots]; lane++)
+        scores[lane] -= self->model->toll;
 }
 
 /* From the row's indicators to the table's shares. */
@@ -126,7 +128,7 @@ static double log_column(crp_categories *self, const int32_t *counts, size_t j) 
 
 static double marginal(crp_group *group, void *part) {
     crp_categories *self = (crp_categories *)group;
-    double total = 0;
+    double total = -self->model->toll;
     for (size_t j = 0; j < self->columns; j++)
         total += self->model->switches[j] ? log_column(self, part, j) : 0;
     return total;

@@ -17,6 +17,7 @@ typedef struct {
     const int32_t *rows;   /* a row after another; each cell is a level from 0, or -1 if missing */
     double pseudo_count;   /* the Dirichlet's parameter */
     double switch_chance;
+    double toll; /* each table divides the prior of a seating by the exponential of this */
     _Bool *switches;
 } crp_categories_model;
 

@@ -73,8 +73,11 @@ static crp_status visit(crp_seating *seating, int32_t first, int32_t n, crp_erro
     int32_t labels[CRP_LANES] = {0};
     for (int lane = 0; lane < n && first < seating->n_seated; lane++)
         labels[lane] = seating->labels[first + lane];
-    for (int32_t k = 0; k < seating->end; k++)
-        score(seating, k, labels);
+    for (; seating->at.table < seating->end; seating->at.table++) {
+        CRP_TRY(crp_product_pause(product));
+        score(seating, seating->at.table, labels);
+    }
+    seating->at.table = 0;
     double log_notional = log(crp_process_notional(seating->process, seating->n_occupied));
 
     for (int32_t lane = 0, row = first; lane < n; lane++, row++) {
@@ -112,7 +115,6 @@ static crp_status visit(crp_seating *seating, int32_t first, int32_t n, crp_erro
 static crp_status visit_all(crp_seating *seating, int32_t start, int32_t end, crp_view view,
                             crp_error *error) {
     for (int32_t first; (first = start + seating->at.row) < end; seating->at.row += CRP_LANES) {
-        CRP_TRY(crp_product_pause(&seating->product));
         CRP_TRY(visit(seating, first, crp_seating_load(seating, first, end, view), error));
     }
     seating->at.row = 0;

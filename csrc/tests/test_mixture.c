@@ -26,8 +26,8 @@ static struct state {
 } state;
 
 static crp_gaussian_model numbers;
-static const crp_categories_model categories = {VARIABLES, levels, codes[0],
-                                                1,         0.5,    state.switches};
+static const crp_categories_model categories = {VARIABLES, levels, codes[0],      1,
+                                                0.5,       0.3,    state.switches};
 static crp_group *groups[2];
 static crp_seating *seating;
 static crp_error error;

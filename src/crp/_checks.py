@@ -149,7 +149,7 @@ def zeros_and_ones(name: str, matrix: Any) -> Any:
         raise ValueError(f"{rule}, not shape {array.shape}")
     if not is_sparse:
         return _ones(name, array)
-    array = array.tocsr()
+    array = array.tocsr()  # type: ignore[union-attr]
     if not (array.has_canonical_format and array.data.all()):
         array = array.copy()
         array.sum_duplicates()

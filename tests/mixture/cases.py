@@ -99,6 +99,13 @@ def answers(rng, coding):
     return table if coding is None else pd.get_dummies(table, **coding), groups
 
 
+@case("sequences with six telling places", 2, 0.7)
+def sequences(rng):
+    groups, letters = np.arange(120) % 2, rng.integers(4, size=(120, 60))
+    letters[:, :6] = np.where(rng.random((120, 6)) < 0.75, groups[:, None], letters[:, :6])
+    return np.array(list("acgt"))[letters], groups
+
+
 @case("penguins as they come", 3, 0.9)
 def penguins(rng):
     birds = load_penguins()

@@ -81,6 +81,19 @@ def test_a_few_rows_follow_the_enumerated_posterior(name, moves):
     assert exact.p_value(draws_of(name, moves), law_of(name)) > 1e-3
 
 
+@pytest.mark.parametrize("moves", ["gibbs", "split-merge"])
+def test_a_toll_on_each_table_is_a_smaller_concentration(moves):
+    family = categories(CODES, [2, 4])
+    chain = chain_of([dataclasses.replace(family, toll=0.7)], (2, 0), np.ones(5, int), None)
+    draws, switches = [], chain.states[0]["switches"]
+    for _ in range(8000):
+        chain.run(4, **MOVES[moves])
+        draws.append((exact.renumbered(chain.labels.tolist()), tuple(switches.tolist())))
+    right, wrong = ({"process": (2 / math.exp(t), 0), "categories": family} for t in (0.7, 0.55))
+    assert exact.p_value(draws, posterior(right)) > 1e-3
+    assert exact.p_value(draws, posterior(wrong)) < exact.LEVEL
+
+
 @pytest.mark.parametrize(
     ("name", "field", "wrong"),
     [

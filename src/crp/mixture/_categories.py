@@ -49,7 +49,7 @@ class Variable:
         """The cells with their gaps filled, given each row's chance of each level."""
         if self.ordered:
             means = chances @ self.levels / chances.sum(axis=1, keepdims=True)
-            return self.levels[np.abs(means - self.levels.T).argmin(axis=1)]
+            return np.asarray(self.levels[np.abs(means - self.levels.T).argmin(axis=1)])
         for known, column in zip(cells.T, self.levels.T, strict=True):
             chances = chances * (np.isnan(known[:, None]) | (known[:, None] == column))
         return np.where(np.isnan(cells), self.levels[chances.argmax(axis=1)], cells)

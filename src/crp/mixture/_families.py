@@ -34,6 +34,10 @@ HEAVY_CHANCE = 1e-3
 #: A table's covariance is as near the shared scale as if it had this many rows for each column.
 DEGREES = 3.0
 
+#: A table pays so many nats for each free frequency of its categories, up to so many a column.
+#: Where levels are about equally common, as in DNA, a row alone would otherwise fit as well as any.
+TOLL, MOST_TOLLED = 0.1, 3
+
 
 class Family(Protocol):
     """A family applied to some columns."""
@@ -120,6 +124,11 @@ class Categorical:
     levels: Codes
     pseudo_count: float = 1.0
     switch_chance: float = 0.5
+    toll: float = 0.0
+
+    @classmethod
+    def default(cls, rows: Codes, levels: Codes) -> Categorical:
+        return cls(rows, levels, toll=TOLL * float(np.minimum(levels - 1, MOST_TOLLED).sum()))
 
     @property
     def width(self) -> int:

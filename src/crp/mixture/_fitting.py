@@ -95,7 +95,7 @@ def _run(prepared: Prepared, settings: Settings, runner: Runner, rng: np.random.
     starts = [_sampling.start(settings.concentration, settings.discount, rng) for _ in samplers]
     positions = runner.run(_warm_up, zip(samplers, starts, strict=True), len(sampler.stages()))
 
-    tables = max(int(np.max(position.labels)) for position in positions)
+    tables = max(int(p.labels.max()) for p in positions if p.labels is not None)
     iterations, n_iter = settings.n_iter or sampler.affordable(n_rows, tables), 0
     n_scoring = 1 if n_rows > MANY_ROWS else -(-SCORING_DRAWS // n_chains)
     for doubling in range(DOUBLINGS + 1):

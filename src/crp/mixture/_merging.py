@@ -221,9 +221,8 @@ def group(part: Part, draw: Draw, others: Sequence[Draw], merge: bool) -> Groupi
 
     likeliest = np.array([all_shares[held].sum(axis=0) for held in members_of(groups)]).argmax(0)
     n_columns = sum(family.rows.shape[1] for family in part.families)
-    strays = _are_strays(
-        np.bincount(groups, sizes), np.bincount(groups, log_densities), n_columns, merge
-    )
+    totals = np.array([np.bincount(groups, each) for each in (sizes, log_densities)], float)
+    strays = _are_strays(totals[0], totals[1], n_columns, merge)
     strays |= np.bincount(likeliest, minlength=len(strays)) == 0
     strays[np.bincount(likeliest).argmax()] &= ~strays.all()
     rank = np.argsort(np.argsort(strays, kind="stable"))

@@ -77,7 +77,7 @@ def _few_valued(values: Floats, sample: Floats, columns: Indices) -> Indices:
     repeated = 3 * counts <= np.count_nonzero(~np.isnan(sample[:, columns]), axis=0)
     answers = (counts <= FEW_ANSWERS).all() and np.count_nonzero(counts > 1) > 2
     few = counts <= (FEW_ANSWERS if answers else FEW_VALUES)
-    return columns[few & repeated & (counts > 1)]
+    return np.asarray(columns[few & repeated & (counts > 1)])
 
 
 def _is_correlated(rows: Floats, rng: np.random.Generator) -> bool:
@@ -98,7 +98,7 @@ def _is_correlated(rows: Floats, rng: np.random.Generator) -> bool:
 def _is_full(rows: Floats, n_rows: int, rng: np.random.Generator) -> bool:
     d = rows.shape[1]
     if d <= MOST_UNTESTED:
-        return d <= 4 or n_rows >= ROWS_A_COLUMN * d
+        return bool(d <= 4 or n_rows >= ROWS_A_COLUMN * d)
     return d <= MOST_FULL and n_rows >= ROWS_A_COLUMN * d and _is_correlated(rows, rng)
 
 
@@ -154,7 +154,7 @@ class _Candidates:
         if self.variables:
             group = Categories(self.variables)
             part.groups.append(group)
-            part.families.append(Categorical(group.encode(values)[order], group.levels))
+            part.families.append(Categorical.default(group.encode(values)[order], group.levels))
         return part
 
 
@@ -188,7 +188,7 @@ def prepare(
     n, d = values.shape
     order = rng.permutation(n)
     sample = values[order[: _sample_size(d)]]
-    ignored = np.isnan(sample).all(axis=0)
+    ignored = np.asarray(np.isnan(sample).all(axis=0))
     ignored[ignored] = np.isnan(values[:, ignored]).all(axis=0)
     if ignored.all():
         raise ValueError(

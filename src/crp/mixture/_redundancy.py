@@ -65,7 +65,7 @@ def _sums(rows: Floats) -> tuple[Indices, sparse.csr_array[np.float64]]:
     favour = np.linspace(1, 0.5, d)
     triangle, order = linalg.qr(rows * favour, mode="r", pivoting=True)
     rank = np.count_nonzero(np.abs(triangle.diagonal()) > THINNEST * math.sqrt(n))
-    kept, found = order[:rank], order[rank:]
+    kept, found = order[:rank], order[rank:].astype(np.intp)
     coefficients = np.zeros((d, len(found)))
     coefficients[kept] = linalg.solve_triangular(triangle[:rank, :rank], triangle[:rank, rank:])
     coefficients *= favour[:, None] / favour[found]

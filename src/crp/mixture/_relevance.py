@@ -67,7 +67,7 @@ def has_valley(column: Floats) -> bool:
     # The highest lower bound on a window that ends at each row, and on one that starts there.
     ending, starting = np.zeros((2, n))
     windows = []
-    for m in 2 ** np.arange(max(n // 2, 1).bit_length()):
+    for m in (2**power for power in range(max(n // 2, 1).bit_length())):
         first = np.arange(0, n - m, max(m // 4, 1))
         with np.errstate(divide="ignore", over="ignore"):
             density = 1 / (ordered[first + m] - ordered[first])

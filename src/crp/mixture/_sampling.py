@@ -44,8 +44,8 @@ HEAVY_ROW = 10_000
 #: In so few columns, groups of this many rows stand out, and so the first seating has that many.
 FEW_COLUMNS, FEW_ROWS = 3, 8
 
-#: Small data gets up to so many more split-merge proposals, as its iterations are cheap.
-SPARE_PROPOSALS = 10
+#: Small data gets as many more split-merge proposals as cost about this load, up to so many.
+SPARE_LOAD, SPARE_PROPOSALS = 3000, 10
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,8 @@ class Sampler:
 
     def proposals(self, n_tables: int, n_rows: int) -> int:
         """Two anchors share a table once in K times, and then cost a Kth of a sweep."""
-        return 1 + min(FIRST_STAGE // n_rows, SPARE_PROPOSALS) + min(n_tables**2, n_rows) // 8
+        spare = min(int(SPARE_LOAD / self.load(n_rows)), SPARE_PROPOSALS)
+        return 1 + spare + min(n_tables**2, n_rows) // 8
 
     def _iterate(self, chain: Chain, iterations: int, proposals: int) -> None:
         moving = self.fixed is None
