@@ -121,7 +121,8 @@ def test_each_limit_refuses_under_a_memory_cap():
 import os, resource, sys, time
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import crp, numpy as np
-resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+cap = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + 2**30 - 2**27
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 for call in sys.argv[1:]:
     start = time.process_time()
     try:

@@ -1,7 +1,6 @@
 """Broadcasting, input as people hold it, limits, extremes and Ctrl-C."""
 
 import math
-import os
 import signal
 import threading
 import time
@@ -139,7 +138,7 @@ def test_extremes_stay_in_range(n, m, parameters):
     ],
 )
 def test_sigint_stops_a_long_call(call):
-    timer = threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT))
+    timer = threading.Timer(0.05, signal.raise_signal, [signal.SIGINT])
     start = time.process_time()
     with pytest.raises(KeyboardInterrupt):
         timer.start()
