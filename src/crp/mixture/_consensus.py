@@ -18,6 +18,10 @@ AGREEMENT = 1.1
 #: index between them is above 0.87.
 SLIGHT = 0.6
 
+#: No more distance than this within a chain excuses distance between chains. Draws that keep
+#: changing their mind have mixed, but another seed may still report other clusters.
+MOST_WITHIN = 0.2
+
 #: Each row is paired with so many others, when draws are compared.
 PARTNERS = 16
 
@@ -48,7 +52,7 @@ def r_hat(matrix: Floats, n_chains: int) -> float:
         return math.inf
     half = np.arange(n) * pieces // n
     together = half[:, None] == half
-    within = matrix[together & ~np.eye(n, dtype=bool)].mean()
+    within = min(matrix[together & ~np.eye(n, dtype=bool)].mean(), MOST_WITHIN)
     return math.sqrt((matrix[~together].mean() + SLIGHT) / (within + SLIGHT))
 
 

@@ -22,7 +22,7 @@ from crp.mixture._types import Flags, Floats, Indices, members_of
 
 #: The overlap of two groups is the sum over rows of P(one) P(other), over the smaller one's size.
 #: Equal Gaussians 3 standard deviations apart have 0.1. Groups join above this.
-OVERLAP = 0.09
+OVERLAP = 0.07
 
 #: Each nat by which the rows between them are denser than the thinner group's own, up to
 #: `MOST_DEPTH`, counts as this many nats of overlap; a valley counts against it in the same way.
@@ -30,7 +30,7 @@ DEPTH_WEIGHT, MOST_DEPTH = 0.7, 2.0
 
 #: Other draws cut one group in other places, so groups also join above this overlap at the tables
 #: of the median other draw.
-SHUFFLED_OVERLAP = 0.15
+SHUFFLED_OVERLAP = 0.12
 
 #: Doubt about single rows makes that overlap up to so many times the first. What is left shows a
 #: border that the chains do not agree on, and groups join above this much of it.
@@ -38,7 +38,7 @@ DOUBT_RATIO, UNSTABLE_OVERLAP = 2.5, 0.09
 
 #: A group of this many rows needs twice those overlaps. Few rows seldom earn a table of their own
 #: for a mere flaw in shape.
-SMALL = 50
+SMALL = 75
 
 #: A group under this share of its neighbour's size is a clump in its tail, from this overlap on.
 CLUMP_SHARE, CLUMP_OVERLAP = 0.1, 0.03
@@ -50,9 +50,10 @@ ASIDE_GAIN, ASIDE_OVERLAP = 3, 0.08
 #: So many of the most telling categories are tried, or fewer if that makes more tables than this.
 MOST_SET_ASIDE, ASIDE_TABLES = 8, 400
 
-#: Classes of categories overlap by nature, and no flaw in shape explains them. Where a table has
-#: categories, its last two groups join only with this many times the usual overlap.
-LAST_CLASSES = 2.0
+#: Classes of categories overlap by nature, and no flaw in shape explains them. So groups need this
+#: many times those overlaps in a table without numbers. In any table with categories, the last two
+#: need the second number of times as much again.
+CLASSES, LAST_CLASSES = 1.6, 2.0
 
 #: A group of fewer rows than this is strays, unless the usual row's group is hardly larger.
 FEWEST_ROWS = 5
@@ -132,6 +133,7 @@ class _Contacts:
     between: Floats  #: the overlap, with each row weighted by its log density
     overlaps: Floats  #: with all columns, and then with each category set aside
     shuffled: Floats  #: at the tables of each other draw
+    has_numbers: bool
 
     def unite(self, kept: int, gone: int) -> None:
         for singles in (self.sizes, self.log_densities):
@@ -149,9 +151,10 @@ class _Contacts:
         shuffled = np.sort(self.shuffled[:, ones], axis=0)[(len(self.shuffled) - 1) // 2] / smaller
         between = self.between[ones] / (overlap * smaller + 1e-300)
         depth = (np.minimum.outer(means[ones], means) - between).clip(-MOST_DEPTH, MOST_DEPTH)
+        reluctance = np.maximum(1 + SMALL / smaller, 1 if self.has_numbers else CLASSES)
         reasons = [
-            overlap * np.exp(-DEPTH_WEIGHT * depth) / OVERLAP / (1 + SMALL / smaller),
-            shuffled / SHUFFLED_OVERLAP / (1 + SMALL / smaller),
+            overlap * np.exp(-DEPTH_WEIGHT * depth) / OVERLAP / reluctance,
+            shuffled / SHUFFLED_OVERLAP / reluctance,
             (shuffled - DOUBT_RATIO * overlap) / UNSTABLE_OVERLAP,
             (smaller < CLUMP_SHARE * larger) * overlap / CLUMP_OVERLAP,
             (aside > ASIDE_GAIN * overlap) * aside / ASIDE_OVERLAP,
@@ -216,6 +219,7 @@ def group(part: Part, draw: Draw, others: Sequence[Draw], merge: bool) -> Groupi
             shares * (stands_for * log_density) @ shares.T,
             np.array([each * stands_for @ each.T for each in [shares, *aside]]),
             np.array([_shuffled(draw, other, rows, rates) for other in others or [draw]]),
+            has_numbers=not isinstance(part.groups[0], Categories),
         )
         groups = _join(contacts)
 

@@ -173,9 +173,9 @@ def _relevant(
         tested.rows(values, head, rng), Categories(tested.variables).encode(values[head])
     )
     # A rare cluster may show in no sample, so valleys are sought in all the rows.
-    for j in np.flatnonzero(~shown[: len(tested.numbers)]):
+    for j in (lone := np.flatnonzero(~shown[: len(tested.numbers)])):
         alone = tested.take(np.arange(len(shown)) == j)
-        shown[j] = _relevance.has_valley(alone.rows(values, order, rng)[:, 0])
+        shown[j] = _relevance.has_valley(alone.rows(values, order, rng)[:, 0], len(lone))
     relevant = usable.copy()
     relevant[usable] = shown if shown.any() else True
     return relevant

@@ -13,9 +13,10 @@ from scipy import special, stats
 from crp.mixture._types import Codes, Flags, Floats, Indices
 
 #: The share of the links between columns that may be due to chance.
-FALSE_LINKS = 0.01
+FALSE_LINKS = 0.003
 
-#: The chance of error in each bound on a density. There are many, and few are independent.
+#: The chance of error in each bound on a density, if one column is tested. A false valley takes
+#: several errors, so the chance falls a little slower than the number of columns grows.
 FALSE_VALLEYS = 2e-3
 
 #: A category counts with so many of its commonest levels.
@@ -55,8 +56,8 @@ def counters(values: Floats, columns: Indices) -> list[int]:
     return [j for j in columns[in_order | distinct_wholes].tolist() if _is_counter(values[:, j])]
 
 
-def has_valley(column: Floats) -> bool:
-    """Whether the density is surely lower somewhere than it is on both sides.
+def has_valley(column: Floats, n_tested: int) -> bool:
+    """Whether the density of one of so many columns is surely lower somewhere than on both sides.
 
     Between order statistics m apart lies a gamma(m) share of the rows, which bounds the mean
     density there from above and below. Windows of all sizes are tried, as by Dümbgen and Walther
@@ -71,7 +72,7 @@ def has_valley(column: Floats) -> bool:
         first = np.arange(0, n - m, max(m // 4, 1))
         with np.errstate(divide="ignore", over="ignore"):
             density = 1 / (ordered[first + m] - ordered[first])
-        chance = FALSE_VALLEYS * min(20 * m / n, 1)
+        chance = FALSE_VALLEYS / n_tested**0.75 * min(20 * m / n, 1)
         least, most = special.gammaincinv(m, [chance, 1 - chance])
         ending[first + m] = np.maximum(ending[first + m], least * density)
         starting[first] = np.maximum(starting[first], least * density)
