@@ -67,9 +67,7 @@ crp.plot
 
 
 @pytest.mark.parametrize("path", API)
-def test_source_and_exact_types_can_be_read(path, request):
-    if path == "crp.plot.clusters":
-        request.applymarker(pytest.mark.xfail(reason="its names are for type checkers alone"))
+def test_source_and_exact_types_can_be_read(path):
     thing = API[path]
     assert thing.__name__ in inspect.getsource(thing)
     hints = typing.get_type_hints(thing)

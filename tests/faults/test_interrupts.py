@@ -11,7 +11,7 @@ DELAY = 0.1
 # The child interrupts itself, which works on Windows too. It counts processor time, which a busy
 # machine does not add to, from before the delay, in case the call keeps the timer from running.
 SETUP = """
-import itertools, signal, threading, time
+import itertools, os, signal, threading, time
 import numpy as np
 import crp
 
@@ -24,9 +24,10 @@ try:
     threading.Timer({delay}, signal.raise_signal, [signal.SIGINT]).start()
     {call}
 except KeyboardInterrupt:
-    print(time.process_time() - start)
+    print(time.process_time() - start, flush=True)
     assert r.counts.sum() == r.n_customers and r.seat() > 0
     assert len(H.atoms) == len(H.weights)
+    os._exit(0)  # CPython dies of an interrupt that once passed through an exec, as imports have.
 """
 
 CALLS = [

@@ -81,6 +81,7 @@ def test_the_density_integrates_to_one_in_the_datas_units(kind):
 
 
 @pytest.mark.parametrize("slope", [0, -3])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")  # 2 groups or 3
 def test_the_density_integrates_to_one_across_a_redundant_column(slope):
     mixture = fit(np.c_[IRIS[:, 2], 2 + slope * IRIS[:, 2]])
     xs, offsets = 3 + np.sinh(np.linspace(-8, 8, 200)), np.linspace(-4e-4, 4e-4, 201)

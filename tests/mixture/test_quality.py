@@ -161,10 +161,12 @@ def test_tables_as_people_hold_them(name):
     assert np.mean(mixture.labels_ == -1) < 0.02
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")  # tiles come and go
 def test_a_skewed_group_is_several_tables_and_one_cluster():
     X = np.random.default_rng(0).exponential(size=(1500, 2)) - 1
     merged, unmerged = fit(X), fit(X, merge=False)
     assert merged.n_clusters_ == 1 < merged.n_components_
+    assert merged.converged_
     assert unmerged.n_clusters_ > 2
 
 

@@ -62,6 +62,14 @@ def test_format_1_still_opens():
     assert (mixture.predict(rows) == mixture.labels_).all()
 
 
+def test_format_2_still_opens():
+    saved = (SAVED / "mixture-format-2.pickle").read_bytes()
+    mixture, densities, description = pickle.loads(saved)
+    np.testing.assert_allclose(mixture.score_samples(TABLE), densities, rtol=1e-9)
+    assert (mixture.predict(TABLE) == mixture.labels_).all()
+    assert str(mixture.describe()) == description
+
+
 @pytest.fixture(scope="module")
 def released():
     """Mixtures that version 0.1.0 saved, each with new rows, some far out, and its answers."""

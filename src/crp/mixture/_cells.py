@@ -193,8 +193,8 @@ class Column:
             return values
         try:
             codes, cells = self.codes()
-        except TypeError as error:
-            raise self._changed(_sort(reading.dtype), f"an {error}") from None
+        except TypeError:
+            raise self._changed(_sort(reading.dtype), "an unhashable value") from None
         if reading.form == "label":
             # Codes that were text and now are numbers would all pass for levels never seen.
             was_text = {isinstance(level, str) for level in reading.levels}

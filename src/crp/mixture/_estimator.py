@@ -361,9 +361,9 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
     def impute(self, X: _Table) -> _Table:
         """A copy of a table with its gaps filled, by averaging over the posterior.
 
-        A number gets its expected value given the rest of its row, within the fitted range, and
-        whole if the column was. A category gets its likeliest level. A column that could not be
-        used keeps its gaps.
+        A number gets its expected value given the rest of its row (for a skewed column, on the
+        scale of its root or logarithm), within the fitted range, and whole if the column was. A
+        category gets its likeliest level. A column that could not be used keeps its gaps.
 
         Parameters
         ----------

@@ -151,13 +151,17 @@ def _sizes(posterior: Posterior, labels: Indices) -> Indices:
     return np.bincount(labels + 1, minlength=posterior.n_clusters + 1)[1:]
 
 
-def _largest_first(posterior: Posterior, labels: Indices) -> tuple[Posterior, Indices]:
-    ranking = np.argsort(-_sizes(posterior, labels), kind="stable")
+def _with_clusters(posterior: Posterior, clusters: Indices) -> Posterior:
     draws, voters = (
-        [replace(tables, votes=tables.votes[ranking]) for tables in listed]
+        [replace(tables, votes=tables.votes[clusters]) for tables in listed]
         for listed in (posterior.draws, posterior.voters)
     )
-    return replace(posterior, draws=draws, voters=voters), np.r_[np.argsort(ranking), -1][labels]
+    return replace(posterior, draws=draws, voters=voters)
+
+
+def _largest_first(posterior: Posterior, labels: Indices) -> tuple[Posterior, Indices]:
+    ranking = np.argsort(-_sizes(posterior, labels), kind="stable")
+    return _with_clusters(posterior, ranking), np.r_[np.argsort(ranking), -1][labels]
 
 
 def fit(
@@ -186,11 +190,15 @@ def fit(
         weights = np.r_[voter.weights.min(), voter.weights[1:]]
         posterior = replace(posterior, voters=[replace(voter, weights=weights / weights.sum())])
         labels = posterior.labels(values)
-    counts = [grouping.n_clusters for grouping in run.groupings]
+    counts = np.array([grouping.n_clusters for grouping in run.groupings])
+    while (used := _sizes(posterior, labels) > 0).any() and not used.all():
+        # All the rows of some cluster are strays after all, so it is none in any draw.
+        posterior, counts = _with_clusters(posterior, np.flatnonzero(used)), counts - sum(~used)
+        labels = posterior.labels(values)
     return Fit(
         *_largest_first(posterior, labels),
         oddness,
-        np.bincount(counts) / len(counts),
+        np.bincount(counts.clip(1)) / len(counts),
         len(run.draws[run.central].sizes) - 1,
         float(np.median([draw.concentration for draw in run.draws])),
         run.r_hat,

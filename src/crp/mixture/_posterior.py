@@ -11,8 +11,7 @@ import numpy as np
 
 from crp import _core
 from crp._core import lib
-from crp.mixture._bounds import Bounds as Bounds
-from crp.mixture._bounds import overshoots, reconciled
+from crp.mixture._bounds import Bounds, overshoots, reconciled
 from crp.mixture._groups import HORIZON, Group
 from crp.mixture._numbers import FARTHEST
 from crp.mixture._redundancy import Relations

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib import dates
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import SymmetricalLogLocator
 
+import crp
 from crp.plot import _canvas, _fitted, _panels
 from crp.plot._canvas import DIGIT_WIDTH, LINE_HEIGHT, Floats
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from numpy.typing import NDArray
 
-    from crp.mixture import DirichletProcessMixture
     from crp.plot._scene import Scene
 
 MOST_DOTS = 20_000
@@ -30,7 +30,7 @@ CALENDAR = -600_000, 2_500_000
 
 
 def clusters(
-    mixture: DirichletProcessMixture,
+    mixture: crp.mixture.DirichletProcessMixture,
     X: object = None,
     ax: Axes | None = None,
     *,

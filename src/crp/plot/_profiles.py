@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 
+import crp
 from crp import _checks
 from crp.plot import _canvas, _fitted
 from crp.plot._canvas import DIGIT_WIDTH, LINE_HEIGHT, Floats
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from crp.mixture import DirichletProcessMixture
 
 MOST_CLUSTERS = 20
 
@@ -36,7 +32,7 @@ class _Line:
     leans: Floats
 
 
-def _lines(mixture: DirichletProcessMixture, k: int, most: int) -> list[_Line]:
+def _lines(mixture: crp.mixture.DirichletProcessMixture, k: int, most: int) -> list[_Line]:
     from crp.mixture import _wording
     from crp.plot._projection import column_name
 
@@ -64,7 +60,7 @@ def _lines(mixture: DirichletProcessMixture, k: int, most: int) -> list[_Line]:
 
 
 def profiles(
-    mixture: DirichletProcessMixture, ax: Axes | None = None, *, max_columns: int = 10
+    mixture: crp.mixture.DirichletProcessMixture, ax: Axes | None = None, *, max_columns: int = 10
 ) -> Axes:
     """Every cluster against the columns that tell the clusters apart, as a coloured table.
 
