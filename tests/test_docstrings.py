@@ -1,4 +1,4 @@
-"""`help()` is enough: each public name's docstring has the sections that its signature calls for."""
+"""`help()` is enough: each public docstring has the sections that its signature calls for."""
 
 import functools
 import importlib

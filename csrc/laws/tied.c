@@ -3,7 +3,8 @@
 #include "likelihood.h"
 
 double crp_tied_log_likelihood(const crp_tied *tied, double weight, double discount) {
-    const crp_histogram *customers = &tied->customers, *tables = &tied->tables, *sizes = &tied->sizes;
+    const crp_histogram *customers = &tied->customers, *tables = &tied->tables,
+                        *sizes = &tied->sizes;
     double sum = crp_likelihood_joining(sizes->values, sizes->counts, sizes->length, discount);
     /* The opening part is a term in the customers plus one in the tables, and each is 0 at 1. */
     for (int64_t i = 0; i < customers->length; i++)
