@@ -10,6 +10,8 @@ from sklearn.mixture import BayesianGaussianMixture
 
 from crp.mixture import DirichletProcessMixture
 
+pytestmark = repetitive
+
 IRIS, SPECIES = public("iris")
 SYNTHETIC = {
     "line": (1000, 1, [1, 1, 1], 5),
@@ -27,7 +29,6 @@ def fit(X, seed=0, **parameters):
     return DirichletProcessMixture(random_state=seed, **parameters).fit(X)
 
 
-@repetitive
 @pytest.mark.parametrize(("name", "least"), [("iris", 0.88), ("wine", 0.90), ("penguins", 0.93)])
 def test_three_kinds_in_public_data(name, least):
     X, kinds = public(name)
@@ -36,7 +37,6 @@ def test_three_kinds_in_public_data(name, least):
     assert np.mean([adjusted_rand_score(kinds, mixture.labels_) for mixture in fits]) >= least
 
 
-@repetitive
 @pytest.mark.parametrize("d", [1, 2, 3, 8, 24, 48])
 @pytest.mark.parametrize("kind", ["full", "diag"])
 def test_one_blob_is_one_cluster(d, kind):
@@ -54,7 +54,6 @@ def test_synthetic_mixtures_are_recovered(name):
     assert adjusted_rand_score(groups, mixture.labels_) > adjusted_rand_score(groups, best) - 0.01
 
 
-@repetitive
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("name", ["iris", "wine", "penguins", "line", "unequal", "wide"])
 def test_held_out_density_beats_the_variational_mixture(name):
@@ -131,7 +130,6 @@ def test_repeated_points_are_a_cluster_each(points, kind):
     np.testing.assert_allclose(mixture.means_[mixture.labels_[::500]], points, atol=1e-9)
 
 
-@repetitive
 @pytest.mark.parametrize(("d", "gap"), [(2, 9), (8, 12)])
 def test_fifty_rows_among_a_hundred_thousand(d, gap):
     rng = np.random.default_rng(d)
@@ -143,14 +141,12 @@ def test_fifty_rows_among_a_hundred_thousand(d, gap):
     assert np.flatnonzero(mixture.labels_ == 2).tolist() == list(range(99_950, 100_000))
 
 
-@repetitive
 def test_diagonal_blobs_with_more_columns_than_rows():
     rng, groups = np.random.default_rng(0), np.arange(150) % 3
     X = rng.normal(0, 2, (3, 300))[groups] + rng.normal(size=(150, 300))
     assert adjusted_rand_score(groups, fit(X, covariance_type="diag").labels_) == 1
 
 
-@repetitive
 @pytest.mark.parametrize("name", CASES)
 def test_tables_as_people_hold_them(name):
     make, clusters, least = CASES[name]
