@@ -25,17 +25,20 @@ def theirs(peer, X):
         return peer.fit(X).predict(X[:20_000])
 
 
-def timed(case, groups, *jobs, rounds=3, slack=0.01):
+def timed(case, groups, *jobs, rounds=3, slack=0.01, pieces=False):
     """A time counts only if the job finds the groups: ours all but exactly, a peer within `slack`.
 
-    Each job is timed in turn, and `groups` has the truth for each.
+    Each job is timed in turn, and `groups` has the truth for each. With `pieces`, a peer may cut a
+    group up, and each piece counts as the group that most of its rows are in.
     """
     found = {}
     kept = [lambda i=i, job=job: found.update({i: job()}) for i, job in enumerate(jobs)]
     seconds = race(*kept, rounds=rounds, warm=False)
     for i, truth in enumerate(groups):
-        index = adjusted_rand_score(truth[: len(found[i])], found[i])
-        same_answer(case, index, 1, atol=slack if i else 0.01)
+        truth, labels = truth[: len(found[i])], found[i]
+        if i and pieces:
+            labels = pd.crosstab(labels, truth).idxmax(axis=1)[labels]
+        same_answer(case, adjusted_rand_score(truth, labels), 1, atol=slack if i else 0.01)
     return seconds
 
 
@@ -52,7 +55,7 @@ def mixed_frame(n, k=5):
 
 
 def against_scikit_learn(report, X, groups):
-    # From its one start, scikit-learn may unite two of the blobs or cut one, which costs it 0.07.
+    # From its one start, scikit-learn may unite two blobs, which costs it 0.07, and it cuts some.
     for rows, name, peer, target, rounds in [
         (10**5, "1e5", BayesianGaussianMixture(n_components=40, random_state=0), 50, 1),
         (10**6, "1e6", GaussianMixture(n_components=20, random_state=0), 3, 2),
@@ -60,7 +63,7 @@ def against_scikit_learn(report, X, groups):
         against = f"`{type(peer).__name__}({peer.n_components})`"
         case = f"{name} rows, 8 columns, 20 clusters against {against}"
         jobs = partial(ours, X[:rows]), partial(theirs, peer, X[:rows])
-        seconds = timed(case, [groups] * 2, *jobs, rounds=rounds, slack=0.15)
+        seconds = timed(case, [groups] * 2, *jobs, rounds=rounds, slack=0.15, pieces=True)
         ending = "converged" if peer.converged_ else "stopped unconverged"
         report.faster(f"{case}, which {ending} after {peer.n_iter_} iterations", *seconds, target)
 
