@@ -6,8 +6,6 @@
 #include "math/categorical.h"
 #include "math/matrix.h"
 
-#define LOG_PI 1.1447298858494002
-
 static void clear(crp_group *group, void *memory) {
     crp_gaussian *self = (crp_gaussian *)group;
     crp_gaussian_part *part = memory;
@@ -181,7 +179,7 @@ static double log_constant(const crp_gaussian *self, const crp_gaussian_part *pa
     double d = (double)self->columns, spare = part->size - 1, gammas = 0;
     for (double j = 0; j < (double)self->width; j++)
         gammas += lgamma((degrees + spare - j) / 2) - lgamma((degrees - j) / 2);
-    return d / (double)self->width * gammas - d / 2 * (spare * LOG_PI + log(part->weight)) -
+    return d / (double)self->width * gammas - d / 2 * (spare * CRP_LOG_PI + log(part->weight)) -
            self->model->log_volume;
 }
 

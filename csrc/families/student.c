@@ -7,8 +7,6 @@
 #include "math/matrix.h"
 #include "math/variates.h"
 
-#define LOG_PI 1.1447298858494002
-
 size_t crp_student_fill_space(size_t width) {
     return 2 * width * width + 4 * width;
 }
@@ -92,7 +90,7 @@ CRP_INLINE crp_gaps project(const double *root, size_t w, const double *cells, s
 }
 
 static double log_peak(double degrees, double columns) {
-    return lgamma((degrees + columns) / 2) - lgamma(degrees / 2) - columns / 2 * LOG_PI;
+    return lgamma((degrees + columns) / 2) - lgamma(degrees / 2) - columns / 2 * CRP_LOG_PI;
 }
 
 /* Taking a row out multiplies the determinant by 1 - stretch * q, so a held row's density has the

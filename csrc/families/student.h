@@ -27,6 +27,8 @@ crp_status crp_students_fill(const crp_students *students, double *rows, int64_t
                              crp_error *error);
 /* python: end */
 
+#define CRP_LOG_PI 1.1447298858494002
+
 /* Rows ready to be scored, and the space to do it in. */
 typedef struct {
     size_t columns, width;
