@@ -100,11 +100,29 @@ def test_leading_text_names_the_sites(library):
     assert np.asarray(found["site"]).tolist() == NAMES and len(found["soil"]) == 4
 
 
-@pytest.mark.parametrize("heading", ["site", "Plot_ID", "id", "Unnamed: 0", ""])
+@pytest.mark.parametrize("heading", ["site", "Plot_ID", "id", "Year", "Unnamed: 0", ""])
 @pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_numbered_sites_are_not_a_species(library, heading):
     assert_same(found := crp.compare(library({heading: [7, 8, 9, 10], **FRAME.to_dict("list")})))
     assert np.asarray(found[heading]).tolist() == [7, 8, 9, 10]
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_run_of_numbers_names_the_sites_under_any_heading(library):
+    counts = pd.concat([FRAME, FRAME]).to_dict("list")
+    found = crp.compare(library({"Jahr": np.arange(2001, 2009), **counts}))
+    assert np.asarray(found["size"]).tolist() == 2 * PLAIN["size"].tolist()
+    shuffled = crp.compare(library({"Jahr": [1, 2, 3, 4, 5, 6, 8, 7], **counts}))
+    assert np.asarray(shuffled["size"])[0] == PLAIN["size"][0] + 1
+
+
+@pytest.mark.parametrize(("heading", "place"), [("All", 60), ("Grand Total", 60), ("sum", 0)])
+def test_a_column_of_totals_is_not_a_species(heading, place):
+    table = FRAME.copy()
+    table.insert(place, heading, FRAME.sum(axis=1))
+    assert_same(crp.compare(table))
+    table[heading] = 3
+    assert crp.compare(table)["size"].tolist() == (PLAIN["size"] + 3).tolist()
 
 
 def test_a_sparse_table_stays_sparse_and_unchanged():
@@ -138,6 +156,7 @@ def test_trimmed_sites_get_one_warning():
         (pl.DataFrame({"a": [1, None], "b": [1, 2]}), {}, ValueError, "row 1 of table.*pass 0"),
         (FRAME.assign(last="1,200"), {}, TypeError, "'last'"),
         (pa.table({"size": ["big"], "a": [1]}), {}, ValueError, "own column 'size'"),
+        (FRAME.stack().reset_index(name="n"), {}, ValueError, "only 'n' holds counts: pivot"),
         (None, {}, TypeError, "table must"),
     ],
 )

@@ -26,8 +26,16 @@ _ROW = np.dtype([("size", np.int64), ("tables", np.int64), *((name, float) for n
 
 # The headings under which sites are numbered, by people and by the libraries that write CSV files.
 _NUMBERED_SITES = re.compile(
-    r"(site|plot|sample|station)?[ _.]?(id)?|index|rownames|unnamed: 0", re.IGNORECASE
+    r"(site|plot|sample|station|transect|quadrat|replicate|visit|year|month|week|day)?[ _.]?(id)?"
+    r"|index|rownames|unnamed: 0",
+    re.IGNORECASE,
 )
+
+# Under any heading, so many numbers that rise by one from row to row are no species' counts.
+_RUN = 6
+
+# The headings of a margin, as pandas, R and spreadsheets write them.
+_TOTAL = re.compile(r"all|sum|(grand )?totals?", re.IGNORECASE)
 
 
 class Frame(Protocol):
@@ -57,8 +65,8 @@ def compare(
     table
         Counts with a row for each site and a column for each species: a data frame, an array or a
         sparse matrix, which is never made dense. A frame's index names the sites, and so do any
-        columns before its counts that hold text, categories or dates, or have a heading such as
-        "site", "plot_id" or "id".
+        columns before its counts that hold text, categories, dates or row numbers, or have a
+        heading such as "site", "plot_id" or "year". A column of totals is left out.
     size
         The number of customers at which to compare. By default it is that of the smallest site
         that is not empty, so that nothing is forecast.
@@ -86,8 +94,8 @@ def compare(
     TypeError
         If both `size` and `coverage` are given, or a column among the counts is not numeric.
     ValueError
-        If `table` is not two-dimensional, a count is negative, fractional or missing, or another
-        argument is out of its range.
+        If `table` is not two-dimensional or is a long list of counts, a count is negative,
+        fractional or missing, or another argument is out of its range.
 
     Warns
     -----
@@ -154,12 +162,31 @@ def _split(frame: _frames.Frame) -> tuple[dict[Any, Any], Any]:
         raise ValueError("table must have a column of counts for each species, but has none")
     if clashes := names.keys() & set(_ROW.fields or ()):
         raise ValueError(f"the result has its own column {clashes.pop()!r}: rename that in table")
-    return names, _frames.matrix("table", frame[:, len(names) :] if names else frame)
+    counts = frame[:, len(names) :] if names else frame
+    if len(counts.columns) == 1:
+        raise ValueError(
+            f"table must have a column for each species, but only {counts.columns[0]!r} holds "
+            "counts: pivot a long list of (site, species, count) first, with 0 in the gaps"
+        )
+    return names, _without_totals(_frames.matrix("table", counts), counts.columns)
 
 
 def _names_sites(column: _frames.Column) -> bool:
-    is_label = _frames.kind(column) in ("text", "category", "time")
-    return is_label or bool(_NUMBERED_SITES.fullmatch(str(column.name)))
+    kind = _frames.kind(column)
+    if kind in ("text", "category", "time") or _NUMBERED_SITES.fullmatch(str(column.name)):
+        return True
+    if kind not in ("integer", "real") or len(column) < _RUN:
+        return False
+    numbers, missing = _frames.values(column)
+    return not missing.any() and bool((numbers[1:] == numbers[:-1] + 1).all())
+
+
+def _without_totals(counts: NDArray[Any], headings: list[str]) -> NDArray[Any]:
+    """A column is a margin only if both its heading and its sums say so: "all" is a word too."""
+    for j, heading in enumerate(headings):
+        if _TOTAL.fullmatch(str(heading)) and (2.0 * counts[:, j] == counts.sum(axis=1)).all():
+            return np.delete(counts, j, axis=1)
+    return counts
 
 
 def _rows(table: Any) -> Iterator[Wholes]:
