@@ -1,5 +1,4 @@
 import os
-import signal
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -17,9 +16,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-
-# A shell starts background jobs with SIGINT ignored, and some tests interrupt themselves.
-signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
@@ -55,6 +51,6 @@ def binary(binary_path):
 
     def run(line, *more):
         words = [binary_path, *line.split(), *more]
-        return subprocess.run(words, capture_output=True, text=True, errors="replace", timeout=600)
+        return subprocess.run(words, capture_output=True, text=True, errors="replace", timeout=500)
 
     return run

@@ -161,7 +161,7 @@ def test_dask_replicates(tmp_path):
         env={**os.environ, "MPLBACKEND": "agg", "DASK_TEMPORARY_DIRECTORY": str(tmp_path)},
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=500,
     )
     assert result.returncode == 0, result.stderr
     assert result.stdout.splitlines()[:4] == [

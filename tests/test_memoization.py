@@ -1,5 +1,4 @@
 import itertools
-import multiprocessing
 import pickle
 import random
 import sys
@@ -102,19 +101,6 @@ def test_unseeded_copies_differ():
     function()
     first, second = ([copy() for _ in range(99)] for copy in map(travelled, [function] * 2))
     assert first != second
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="forks")
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_unseeded_forks_differ():
-    function, forks = unseeded(), multiprocessing.get_context("fork")
-    function()
-    results = forks.SimpleQueue()
-    for _ in range(2):
-        child = forks.Process(target=lambda: results.put([function() for _ in range(99)]))
-        child.start()
-        child.join()
-    assert results.get() != results.get()
 
 
 def test_a_key_takes_under_a_kilobyte():

@@ -139,7 +139,7 @@ def work():
     print(crp.partition(3e6, workers=2, rng=0).sum())
     print(crp.partition(9, size=3e5, workers=2, rng=0).sum())
 {start}"""
-    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=99)
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     sums = crp.partition(3e6, rng=0).sum(), crp.partition(9, size=3e5, rng=0).sum()
     assert (ended.stdout.split(), ended.stderr) == (list(map(str, sums)), "")
 

@@ -70,6 +70,11 @@ class Monitor:
 class _Bar(tqdm):  # type: ignore[type-arg]
     monitor_interval = 0  # or tqdm starts a thread that stays for good, even for a hidden bar
 
+    def refresh(self, nolock: bool = False, lock_args: object = None) -> None:
+        """tqdm's own keeps the lock that all bars share if Ctrl-C comes while it draws."""
+        with self.get_lock():
+            super().refresh(nolock=True)
+
 
 @dataclass(frozen=True)
 class Runner:

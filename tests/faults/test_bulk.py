@@ -1,13 +1,10 @@
-"""Batches, given tables, posterior draws and resampling under Ctrl-C, odd arguments, threads and a
+"""Batches, given tables, posterior draws and resampling under odd arguments, threads and a
 memory cap."""
 
-import _thread
 import itertools
 import math
 import subprocess
 import sys
-import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
@@ -18,32 +15,6 @@ from scipy import stats
 
 import crp
 from crp import DirichletProcessSample as Draw
-
-LONG_CALLS = {
-    "given tables": lambda: crp.table_sizes(1e9, given=np.full(10**6, 2), size=50),
-    "given counts": lambda: crp.table_count(1e12, given=[5, 3], discount=0.6, size=1000),
-    "own parameters": lambda: crp.partition(1e4, discount=np.linspace(0, 0.9, 20_000), workers=2),
-    "own sticks": lambda: crp.stick_breaking(until=0.9, concentration=np.linspace(1, 1e5, 2000)),
-    "cdf": lambda: Draw(stats.norm(), discount=0.5, rng=0).cdf(0, tolerance=1e-11),
-    "seatings": lambda: crp.laws.log_prob(
-        [range(10**4)] * 9, discount=np.linspace(0, 0.9, 10**4)[:, None]
-    ),
-    "resampling": lambda: crp.resample_parameters(np.arange(2, 10**6)),
-}
-
-
-@pytest.mark.native_speed
-@pytest.mark.parametrize("call", LONG_CALLS.values(), ids=LONG_CALLS)
-def test_ctrl_c_is_heard_within_a_fifth_of_a_second_of_work(call):
-    sent = []
-    timer = threading.Timer(
-        0.1, lambda: (sent.append(time.process_time()), _thread.interrupt_main())
-    )
-    with pytest.raises(KeyboardInterrupt):
-        timer.start()
-        call()
-    assert time.process_time() - sent[0] < 0.2
-
 
 ODD = [
     *(True, "", "3", b"3", 1j, object(), {}, {1: 2}, {3}, (), [], [[]], [[1], [2, 3]], [[[1]]], 0),

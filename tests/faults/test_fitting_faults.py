@@ -1,8 +1,7 @@
-"""Fits and comparisons under wild arguments, Ctrl-C and sizes past their limits."""
+"""Fits and comparisons under wild arguments, threads and sizes past their limits."""
 
 import math
-import signal
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import numpy as np
@@ -57,31 +56,13 @@ def test_a_sound_result_or_a_clear_error(name):
             assert np.isfinite(result).all() and np.all(np.asarray(result) >= 0), value
 
 
-@pytest.mark.native_speed
-@pytest.mark.parametrize(
-    "job",
-    [
-        lambda fit: fit.new_tables(np.arange(5_000_000)),
-        lambda fit: fit.new_tables_interval(np.arange(100_000)),
-        lambda fit: fit.tables_at(np.ones(100_000)),
-        lambda fit: crp.compare(np.ones((20_000, 3))),
-    ],
-)
-def test_ctrl_c_stops_long_work_and_leaves_the_fit_whole(job):
-    """Each job would run for many seconds, nearly all of them in C or NumPy."""
-    spectrum = {size: 1 + 1000 // size for size in range(1, 5000)}
-    fit, timer = (
-        crp.fit(spectrum=spectrum),
-        threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]),
-    )
-    finished = False
-    with pytest.raises(KeyboardInterrupt):
-        timer.start()
-        job(fit)
-        finished = True
-        timer.join()
-    assert not finished
-    assert fit.tables_at_interval(10**8) == crp.fit(spectrum=spectrum).tables_at_interval(10**8)
+def test_threads_share_a_fit_that_has_yet_to_forecast():
+    def answers(fit):
+        return fit.new_tables_interval(10**4), fit.customers_for(0.99), fit.interval("discount")
+
+    sizes = crp.table_sizes(2000, concentration=5, discount=0.4, rng=0)
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(answers, [crp.fit(sizes)] * 4)) == {answers(crp.fit(sizes))}
 
 
 def test_the_largest_fit_answers_everything():

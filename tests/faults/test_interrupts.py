@@ -1,33 +1,28 @@
 """A real SIGINT stops every long call promptly, and leaves its object usable."""
 
-import os
-import subprocess
-import sys
-
 import pytest
+from faults.stopwatch import seconds_to_stop
 
-DELAY = 0.1
-
-# The child interrupts itself, which works on Windows too. It counts processor time, which a busy
-# machine does not add to, from before the delay, in case the call keeps the timer from running.
 SETUP = """
-import itertools, os, signal, threading, time
+import itertools
 import numpy as np
+from scipy import stats
 import crp
+from crp import laws
 
-signal.signal(signal.SIGINT, signal.default_int_handler)
-r = crp.Restaurant(concentration=10, discount=0.8, rng=0)
-H = crp.DirichletProcessSample(itertools.count().__next__, discount=0.78, rng=0)
-{prepare}
-start = time.process_time()
-try:
-    threading.Timer({delay}, signal.raise_signal, [signal.SIGINT]).start()
-    {call}
-except KeyboardInterrupt:
-    print(time.process_time() - start, flush=True)
+spectrum = {size: 1 + 1000 // size for size in range(1, 5000)}
+fit = crp.fit(spectrum=spectrum)
+interval = crp.fit(spectrum=spectrum).tables_at_interval(10**8)
+
+def check():
     assert r.counts.sum() == r.n_customers and r.seat() > 0
     assert len(H.atoms) == len(H.weights)
-    os._exit(0)  # CPython dies of an interrupt that once passed through an exec, as imports have.
+    assert fit.tables_at_interval(10**8) == interval
+"""
+
+AFRESH = """
+r = crp.Restaurant(concentration=10, discount=0.8, rng=0)
+H = crp.DirichletProcessSample(itertools.count().__next__, discount=0.78, rng=0)
 """
 
 CALLS = [
@@ -49,15 +44,33 @@ CALLS = [
     ("", "H.extend(0.99)"),
     ("", "crp.indian_buffet(1e7, mass=50)"),
     ("", "crp.poisson_arrivals(1e3, 3e5)"),
-    ("", "crp.laws.tables_logpmf(1e6)"),
+    ("", "crp.table_sizes(1e9, given=np.full(10**6, 2), size=50)"),
+    ("", "crp.table_count(1e12, given=[5, 3], discount=0.6, size=1000)"),
+    ("", "crp.partition(1e4, discount=np.linspace(0, 0.9, 20_000), workers=2)"),
+    ("", "crp.stick_breaking(until=0.9, concentration=np.linspace(1, 1e5, 2000))"),
+    (
+        "G = crp.DirichletProcessSample(stats.norm(), discount=0.5, rng=0)",
+        "G.cdf(0, tolerance=1e-11)",
+    ),
+    ("", "crp.resample_parameters(np.arange(2, 10**6))"),
+    ("", "laws.tables_logpmf(1e6)"),
+    ("", "laws.tables_variance(np.full(10**6, 10**15), discount=1 - 1e-9)"),
+    ("", "laws.log_prob(np.arange(10**5), discount=np.linspace(0, 0.9, 10**5))"),
+    ("", "laws.log_prob([range(10**4)] * 9, discount=np.linspace(0, 0.9, 10**4)[:, None])"),
+    ("", "fit.new_tables(np.arange(5_000_000))"),
+    ("", "fit.new_tables_interval(np.arange(100_000))"),
+    ("", "fit.tables_at(np.ones(100_000))"),
+    ("", "crp.compare(np.ones((20_000, 3)))"),
     ("f = crp.fit(crp.table_sizes(1e9, discount=0.7, rng=0))", "f.goodness_of_fit()"),
 ]
 
 
 @pytest.mark.native_speed
-@pytest.mark.parametrize(("prepare", "call"), CALLS, ids=[call for _, call in CALLS])
-def test_ctrl_c_is_heard_within_a_fifth_of_a_second(prepare, call):
-    code = SETUP.format(prepare=prepare, call=call, delay=DELAY)
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # Its idle threads would count.
-    spent = float(subprocess.check_output([sys.executable, "-c", code], env=environment))
-    assert spent / (2 if "workers=2" in call else 1) < DELAY + 0.2
+def test_ctrl_c_is_heard_within_a_fifth_of_a_second():
+    spent = seconds_to_stop(SETUP, [(AFRESH + prepare, call, 0.1) for prepare, call in CALLS])
+    late = {
+        call: seconds
+        for (_, call), seconds in zip(CALLS, spent, strict=True)
+        if seconds / (2 if "workers=2" in call else 1) >= 0.2
+    }
+    assert not late

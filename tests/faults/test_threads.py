@@ -14,7 +14,7 @@ import pytest
 import crp
 
 #: Seconds after which a wait has hung, however busy the machine.
-HUNG = 600
+HUNG = 500
 
 
 def together(job):
@@ -124,19 +124,22 @@ import itertools, os, crp
 crp.partition(5)
 serial = itertools.count()
 dish = crp.memoize(concentration=5)(lambda: next(serial))
+used = crp.memoize(concentration=5)(lambda: next(serial))
+used()
 r = crp.Restaurant()
 for _ in range(3):
     if os.fork() == 0:
         print(crp.Restaurant().trace()[0].roll, *crp.stick_breaking(1), flush=True)
         print(crp.poisson_arrivals(100, 1)[0], hash(tuple(dish() for _ in range(99))), flush=True)
+        print(hash(tuple(used() for _ in range(99))), flush=True)
         inherited = r.trace()[0].roll
         r.reseed()
         print(inherited, r.trace()[0].roll, flush=True)
         os._exit(0)
     os.wait()
 """
-    # Five values of each child's own, and the one roll that all inherit, as the manual says.
-    assert len(set(subprocess.check_output([sys.executable, "-c", code]).split())) == 3 * 5 + 1
+    # Six values of each child's own, and the one roll that all inherit, as the manual says.
+    assert len(set(subprocess.check_output([sys.executable, "-c", code]).split())) == 3 * 6 + 1
 
 
 LATE = """

@@ -1,9 +1,6 @@
-"""Broadcasting, input as people hold it, limits, extremes and Ctrl-C."""
+"""Broadcasting, input as people hold it, limits and extremes."""
 
 import math
-import signal
-import threading
-import time
 
 import numpy as np
 import pandas as pd
@@ -127,20 +124,3 @@ def test_extremes_stay_in_range(n, m, parameters):
         assert laws.concentration_for(mean, n, discount=d) >= -d
     if d >= 0:
         assert laws.buffet_log_prob([[1, 0, 1], [1, 1, 1]], **process) <= 0
-
-
-@pytest.mark.parametrize(
-    "call",
-    [
-        lambda: laws.tables_logpmf(10**6),
-        lambda: laws.tables_variance(np.full(10**6, 10**15), discount=1 - 1e-9),
-        lambda: laws.log_prob(np.arange(10**5), discount=np.linspace(0, 0.9, 10**5)),
-    ],
-)
-def test_sigint_stops_a_long_call(call):
-    timer = threading.Timer(0.05, signal.raise_signal, [signal.SIGINT])
-    start = time.process_time()
-    with pytest.raises(KeyboardInterrupt):
-        timer.start()
-        call()
-    assert time.process_time() - start < 1
