@@ -1,6 +1,7 @@
 """The applications' methods against scikit-learn's or plain SciPy, and each plot, rendered."""
 
 import io
+import pickle
 from functools import cache, partial
 
 import numpy as np
@@ -52,6 +53,19 @@ def _(n, c, d):
 def _(n, c, d):
     f, m = crp.fit(counts(1000)), np.geomspace(100, 1e6, n)
     return [lambda: (f.new_tables(m), f.new_tables_interval(m))]
+
+
+@case("Fit.interval and goodness_of_fit", size=1000)
+def _(n, c, d):
+    def job(sizes):
+        f = crp.fit(sizes)
+        return (
+            f.interval("discount"),
+            f.interval("concentration"),
+            f.goodness_of_fit(simulations=19),
+        )
+
+    return [partial(job, counts(n))]
 
 
 @case("compare, n sites", size=20)
@@ -116,6 +130,12 @@ def _(n, c, d):
     return [partial(fitted()[0].coclustering, np.arange(n))]
 
 
+@case("mixture, pickled and loaded")
+def _(n, c, d):
+    mixture = DirichletProcessMixture(random_state=0).fit(ROWS[:n])
+    return [lambda: pickle.loads(pickle.dumps(mixture))]
+
+
 def rendered(plot, *arguments):
     def job():
         plot(*arguments, ax=Figure().subplots()).figure.savefig(io.BytesIO(), format="raw")
@@ -159,3 +179,8 @@ def _(n, c, d):
 @case("plot.clusters")
 def _(n, c, d):
     return rendered(crp.plot.clusters, fitted()[0], ROWS[:n])
+
+
+@case("plot.profiles", power=0)
+def _(n, c, d):
+    return rendered(crp.plot.profiles, DirichletProcessMixture(random_state=0).fit(table(n)))
