@@ -72,7 +72,7 @@ class _Bar(tqdm):  # type: ignore[type-arg]
 
     def refresh(self, nolock: bool = False, lock_args: object = None) -> None:
         """tqdm's own keeps the lock that all bars share if Ctrl-C comes while it draws."""
-        with self.get_lock():
+        with self.get_lock():  # type: ignore[no-untyped-call]
             super().refresh(nolock=True)
 
 
