@@ -49,6 +49,8 @@ def read_page(app, name, source):
         text = Path(app.srcdir).with_name(OUTSIDE[name]).read_text("utf-8")
         source[0] = text.replace("](docs/", "](") + source[0]
     source[0] = re.sub(r"\]\((\.\./)?CHANGELOG", "](changelog", source[0])
+    # doctest needs a blank line at the end of each example, and a reader does not.
+    source[0] = re.sub(r"\n\n```$", "\n```", source[0], flags=re.M)
 
 
 def read_docstring(app, what, name, thing, options, lines):

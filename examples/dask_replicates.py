@@ -26,7 +26,7 @@ def streams(n):
 
 
 def clusters(X):
-    """The probability of each number of clusters, from four chains."""
+    """The probability of each number of clusters, from all the chains."""
     return DirichletProcessMixture(n_jobs=-1, random_state=0).fit(X).n_clusters_posterior_
 
 
