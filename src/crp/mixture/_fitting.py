@@ -11,9 +11,11 @@ import numpy as np
 from crp._chains import Monitor, Runner
 from crp.mixture import _consensus, _merging, _sampling, _summary
 from crp.mixture._chain import Chain, Position
+from crp.mixture._components import Components
 from crp.mixture._merging import Grouping
+from crp.mixture._part import Part
 from crp.mixture._posterior import Posterior, Tables
-from crp.mixture._preparing import Part, Prepared
+from crp.mixture._preparing import Prepared
 from crp.mixture._sampling import Draw, Sampler
 from crp.mixture._types import Floats, Indices, Labels
 
@@ -34,6 +36,14 @@ SCORING_DRAWS = 8
 #: Left to itself, a fit doubles its run up to so many times while the chains disagree.
 DOUBLINGS = 1
 
+#: Each view of the numbers is tried with so many chains of so many iterations, after a warm-up with
+#: this share of the usual effort.
+TRIAL_CHAINS, TRIAL_ITERATIONS, TRIAL_EFFORT = 2, 12, 0.1
+
+#: Components hide what lies across them, so their clusters must say this many nats more about a row
+#: than those of all the columns do.
+COMPONENTS_MARGIN = 0.25
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -45,12 +55,14 @@ class Settings:
     merge: bool
     n_chains: int | None
     n_iter: int | None
+    effort: float = 1  #: see `Sampler`
 
 
 @dataclass(frozen=True)
 class _Run:
     draws: list[Draw]  #: chain after chain
     groupings: list[Grouping]
+    scoring: list[int]  #: the draws that make the density
     central: int
     r_hat: float
     n_iter: int
@@ -80,10 +92,12 @@ def _walk(
     return sampler.walk(*plan, position, monitor)
 
 
-def _run(prepared: Prepared, settings: Settings, runner: Runner, rng: np.random.Generator) -> _Run:
+def _run(
+    part: Part, points: Indices | None, settings: Settings, runner: Runner, rng: np.random.Generator
+) -> _Run:
     """Run the chains until they agree on the clusters, or their time is up."""
-    part, merge = prepared.telling, settings.merge and prepared.points is None
-    sampler = Sampler(part.families, settings.learn_concentration, merge, prepared.points)
+    merge = settings.merge and points is None
+    sampler = Sampler(part.families, settings.learn_concentration, merge, points, settings.effort)
     n_rows, cells = sampler.n_rows, part.families[0].rows.size
     n_chains = settings.n_chains or (
         2 if n_rows > MANY_ROWS else 8 if sampler.load(n_rows) <= LIGHT_LOAD else 4
@@ -107,17 +121,34 @@ def _run(prepared: Prepared, settings: Settings, runner: Runner, rng: np.random.
         positions, draws = [end for end, _ in legs], [draw for _, kept in legs for draw in kept]
         n_iter += iterations
 
-        others = [draw for draw in draws if draw.losses is not None][:SCORING_DRAWS]
+        scoring = [i for i, draw in enumerate(draws) if draw.losses is not None][:SCORING_DRAWS]
         groupings = [
-            _merging.group(part, draw, [o for o in others if o is not draw], merge)
-            for draw in draws
+            _merging.group(part, draw, [draws[j] for j in scoring if j != i], merge)
+            for i, draw in enumerate(draws)
         ]
         distances = _consensus.distances(groupings)
         r_hat = _consensus.r_hat(distances, n_chains)
         if r_hat <= _consensus.AGREEMENT or settings.n_iter or doubling == DOUBLINGS:
             break
         iterations *= 2
-    return _Run(draws, groupings, _consensus.central(groupings, distances), r_hat, n_iter)
+    return _Run(draws, groupings, scoring, _consensus.central(groupings, distances), r_hat, n_iter)
+
+
+def _clearest(
+    views: list[Part], settings: Settings, runner: Runner, rng: np.random.Generator
+) -> Part:
+    """The view whose clusters say the most about a row. Too few components blur groups, and in too
+    many no group can pay for a table, so both errors show as fewer clusters."""
+    if len(views) == 1:
+        return views[0]
+    trial = replace(settings, n_chains=TRIAL_CHAINS, n_iter=TRIAL_ITERATIONS, effort=TRIAL_EFFORT)
+
+    def worth(view: Part) -> float:
+        groupings = _run(view, None, trial, runner, rng).groupings
+        margin = COMPONENTS_MARGIN * isinstance(view.groups[0], Components)
+        return float(np.mean([grouping.entropy for grouping in groupings])) - margin
+
+    return max(views, key=worth)
 
 
 def _background(part: Part, monitor: Monitor, rng: np.random.Generator) -> Tables:
@@ -167,9 +198,9 @@ def _largest_first(posterior: Posterior, labels: Indices) -> tuple[Posterior, In
 def fit(
     values: Floats, prepared: Prepared, settings: Settings, runner: Runner, rng: np.random.Generator
 ) -> Fit:
-    run, part = _run(prepared, settings, runner, rng), prepared.telling
-    scoring = [i for i, draw in enumerate(run.draws) if draw.losses is not None][:SCORING_DRAWS]
-    draws = [_tables(part, run, i) for i in scoring]
+    part = _clearest(prepared.views, settings, runner, rng)
+    run = _run(part, prepared.points, settings, runner, rng)
+    draws = [_tables(part, run, i) for i in run.scoring]
     posterior = Posterior(
         part.groups,
         draws,
@@ -181,7 +212,7 @@ def fit(
         _seatings(run, prepared.places),
     )
     labels, oddness = _summary.label(
-        posterior, values, [run.draws[i] for i in scoring], prepared.places
+        posterior, values, [run.draws[i] for i in run.scoring], prepared.places
     )
     if not _sizes(posterior, labels).all():
         # The other draws outvoted a cluster everywhere, so the draw that found it decides alone.

@@ -39,8 +39,11 @@ class Group(Protocol):
     def add_log_density(self, summaries: Floats, rows: Any, scores: Floats) -> None:
         """Add each encoded row's log density at each table to `scores`, a line a table."""
 
+    def log_shared(self, values: Floats) -> Floats | float:
+        """What each row's log density has on top of that, alike at all tables."""
+
     def log_slope(self, values: Floats) -> Floats | float:
-        """What turns that into a density in the data's units."""
+        """What turns their sum into a density in the data's units."""
 
     def fill(self, summaries: Floats, shares: Floats, values: Floats) -> None:
         """Fill the gaps, given each table's share of each row."""
@@ -64,7 +67,7 @@ class Numbers:
         whole = len(self.columns) == values.shape[1]
         return self.units.encode(values if whole else values[:, self.columns], farthest)
 
-    def _sharpened(self, rows: Floats) -> Floats:
+    def sharpened(self, rows: Floats) -> Floats:
         """Draws in the data's units, with each column's commonest value as common as it was."""
         for j, (_, noisy, sharp) in self.atoms.items():
             rows[:, j] = np.interp(rows[:, j], noisy, sharp)
@@ -96,6 +99,9 @@ class Numbers:
             out,
             lib.crp_cpu_path(),
         )
+
+    def log_shared(self, values: Floats) -> float:
+        return 0.0
 
     def log_slope(self, values: Floats) -> Floats:
         return self.units.log_slope(values[:, self.columns])
@@ -130,7 +136,7 @@ class Numbers:
                 own = slice(ends[table] - counts[table], ends[table])
                 rows[own] = rows[own] @ lapack.dtrtri(roots[table].reshape(d, d).T)[0]
         rows += centres.repeat(counts, axis=0)
-        values[:, self.columns] = self._sharpened(rows)
+        values[:, self.columns] = self.sharpened(rows)
 
 
 @dataclass(frozen=True)
@@ -166,6 +172,9 @@ class Categories:
         for column in places.T:
             total += logs.take(column, axis=0)
         scores += total.T
+
+    def log_shared(self, values: Floats) -> float:
+        return 0.0
 
     def log_slope(self, values: Floats) -> float:
         return 0.0

@@ -15,30 +15,30 @@ import numpy as np
 from scipy import special
 
 from crp.mixture._groups import Categories
+from crp.mixture._part import Part
 from crp.mixture._posterior import normalise
-from crp.mixture._preparing import Part
 from crp.mixture._sampling import Draw
 from crp.mixture._types import Flags, Floats, Indices, members_of
 
 #: The overlap of two groups is the sum over rows of P(one) P(other), over the smaller one's size.
-#: Equal Gaussians 3 standard deviations apart have 0.1. Groups join above this.
-OVERLAP = 0.07
+#: Equal Gaussians 3 standard deviations apart have 0.1. Two halves of the rows join above this.
+OVERLAP = 0.15
+
+#: A border matters more the more rows it parts. So smaller groups need less overlap, by the root of
+#: the share of the rows that two groups of their geometric mean size would have, down to this one.
+LEAST_SHARE = 0.15
 
 #: Each nat by which the rows between them are denser than the thinner group's own, up to
 #: `MOST_DEPTH`, counts as this many nats of overlap; a valley counts against it in the same way.
-DEPTH_WEIGHT, MOST_DEPTH = 0.7, 2.0
+DEPTH_WEIGHT, MOST_DEPTH = 0.9, 2.0
 
 #: Other draws cut one group in other places, so groups also join above this overlap at the tables
 #: of the median other draw.
-SHUFFLED_OVERLAP = 0.12
-
-#: Doubt about single rows makes that overlap up to so many times the first. What is left shows a
-#: border that the chains do not agree on, and groups join above this much of it.
-DOUBT_RATIO, UNSTABLE_OVERLAP = 2.5, 0.09
+SHUFFLED_OVERLAP = 0.135
 
 #: A group of this many rows needs twice those overlaps. Few rows seldom earn a table of their own
 #: for a mere flaw in shape.
-SMALL = 75
+SMALL = 120
 
 #: A group under this share of its neighbour's size is a clump in its tail, from this overlap on.
 CLUMP_SHARE, CLUMP_OVERLAP = 0.1, 0.03
@@ -51,9 +51,8 @@ ASIDE_GAIN, ASIDE_OVERLAP = 3, 0.08
 MOST_SET_ASIDE, ASIDE_TABLES = 8, 400
 
 #: Classes of categories overlap by nature, and no flaw in shape explains them. So groups need this
-#: many times those overlaps in a table without numbers. In any table with categories, the last two
-#: need the second number of times as much again.
-CLASSES, LAST_CLASSES = 1.6, 2.0
+#: many times those overlaps in a table without numbers.
+CLASSES = 1.8
 
 #: A group of fewer rows than this is strays, unless the usual row's group is hardly larger.
 FEWEST_ROWS = 5
@@ -81,6 +80,12 @@ class Grouping:
     n_clusters: int
     likeliest: Indices  #: the likeliest group of each row that draws are compared on
 
+    @property
+    def entropy(self) -> float:
+        """Of a row's cluster, in nats. Strays add nothing."""
+        shares = np.bincount(self.likeliest)[: self.n_clusters] / len(self.likeliest)
+        return float(special.entr(shares / shares.sum()).sum() * shares.sum())
+
 
 def _sample(part: Part, draw: Draw) -> tuple[Indices, Flags]:
     """Some rows, the compared ones first, and which of them speak for their tables.
@@ -102,7 +107,7 @@ def _sample(part: Part, draw: Draw) -> tuple[Indices, Flags]:
 def _set_aside(part: Part, draw: Draw, rows: Indices, shares: Floats) -> list[Floats]:
     """The tables' shares of the rows without each of the most telling categories in turn."""
     group, weights = part.groups[-1], draw.weights[1:]
-    if not isinstance(group, Categories) or len(part.groups) + len(group.variables) < 3:
+    if not isinstance(group, Categories) or len(part.groups) < 2:
         return []
     chances = group.split(draw.summaries[-1])
     information = [weights @ special.rel_entr(c, weights @ c).sum(axis=1) for c in chances]
@@ -133,6 +138,7 @@ class _Contacts:
     between: Floats  #: the overlap, with each row weighted by its log density
     overlaps: Floats  #: with all columns, and then with each category set aside
     shuffled: Floats  #: at the tables of each other draw
+    n_rows: int
     has_numbers: bool
 
     def unite(self, kept: int, gone: int) -> None:
@@ -152,31 +158,23 @@ class _Contacts:
         between = self.between[ones] / (overlap * smaller + 1e-300)
         depth = (np.minimum.outer(means[ones], means) - between).clip(-MOST_DEPTH, MOST_DEPTH)
         reluctance = np.maximum(1 + SMALL / smaller, 1 if self.has_numbers else CLASSES)
+        share = 2 * np.sqrt(smaller * larger) / self.n_rows
+        reluctance *= np.sqrt(np.maximum(share, LEAST_SHARE))
         reasons = [
             overlap * np.exp(-DEPTH_WEIGHT * depth) / OVERLAP / reluctance,
             shuffled / SHUFFLED_OVERLAP / reluctance,
-            (shuffled - DOUBT_RATIO * overlap) / UNSTABLE_OVERLAP,
             (smaller < CLUMP_SHARE * larger) * overlap / CLUMP_OVERLAP,
             (aside > ASIDE_GAIN * overlap) * aside / ASIDE_OVERLAP,
         ]
         places = np.arange(len(sizes))
         return np.where(places[ones, None] == places, 0, np.max(reasons, axis=0))
 
-    def are_last_classes(self, one: int, other: int, n_rows: float) -> bool:
-        smaller, larger = np.sort(self.sizes[[one, other]])
-        are_last = smaller + larger > (1 - CLUMP_SHARE) * n_rows and smaller > CLUMP_SHARE * larger
-        return bool(are_last and len(self.overlaps) > 1)
-
 
 def _join(contacts: _Contacts) -> Indices:
     """Each table's group."""
-    groups, n_rows = np.arange(len(contacts.sizes)), contacts.sizes.sum()
-    urges = contacts.urges(slice(None))
-    while (urge := urges.max()) > 1:
+    groups, urges = np.arange(len(contacts.sizes)), contacts.urges(slice(None))
+    while urges.max() > 1:
         kept, gone = divmod(int(urges.argmax()), len(groups))
-        if urge < LAST_CLASSES and contacts.are_last_classes(kept, gone, n_rows):
-            urges[kept, gone] = urges[gone, kept] = 0
-            continue
         contacts.unite(kept, gone)
         urges[gone] = urges[:, gone] = 0
         urges[kept] = urges[:, kept] = contacts.urges(slice(kept, kept + 1))[0]
@@ -219,6 +217,7 @@ def group(part: Part, draw: Draw, others: Sequence[Draw], merge: bool) -> Groupi
             shares * (stands_for * log_density) @ shares.T,
             np.array([each * stands_for @ each.T for each in [shares, *aside]]),
             np.array([_shuffled(draw, other, rows, rates) for other in others or [draw]]),
+            n_rows=len(draw.labels),
             has_numbers=not isinstance(part.groups[0], Categories),
         )
         groups = _join(contacts)

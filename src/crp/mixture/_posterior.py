@@ -149,9 +149,10 @@ class Posterior:
         return probabilities
 
     def log_background(self, values: Floats) -> Floats:
-        """The log density of the columns that have no say, in standard units."""
+        """The log density of all that has no say in the tables, in standard units."""
         rows = [group.encode(values, HORIZON) for group in self.background_groups]
-        return np.asarray(self.background.log_joint(self.background_groups, rows, len(values))[0])
+        rest = self.background.log_joint(self.background_groups, rows, len(values))[0]
+        return np.asarray(rest + sum(group.log_shared(values) for group in self.groups))
 
     def log_density(self, values: Floats) -> Floats:
         densities = np.empty(len(values))

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import cluster
 
-from crp.mixture import _categories, _numbers, _redundancy, _relevance, _repeats
+from crp.mixture import _categories, _numbers, _redundancy, _relevance, _repeats, _views
 from crp.mixture._columns import Layout
-from crp.mixture._families import Categorical, Family, Gaussian
-from crp.mixture._groups import Categories, Group, Numbers
+from crp.mixture._families import Categorical, Gaussian
+from crp.mixture._groups import Categories, Numbers
 from crp.mixture._numbers import Dither, Units
+from crp.mixture._part import Part
 from crp.mixture._redundancy import Relations
 from crp.mixture._types import Flags, Floats, Indices, blocks
 
@@ -28,37 +27,13 @@ FEW_VALUES, FEW_ANSWERS = 4, 10
 #: Dependence is tested among up to so many columns. More get their say unchecked.
 MOST_SCREENED = 1000
 
-#: Left to itself, a table has full covariances only with this many rows a column, and at most this
-#: many columns. From the third number of columns on, the rows must also show correlations.
-ROWS_A_COLUMN, MOST_FULL, MOST_UNTESTED = 4 / 3, 300, 32
-
-#: Correlations show if their mean square is this many times what chance gives.
-LEAST_CORRELATION = 1.5
-
 #: So many quantiles describe the noise around a column's commonest value.
 QUANTILES = 201
 
 
 @dataclass(frozen=True)
-class Part:
-    """Some groups of columns, and for each the family that holds its rows for the sampler."""
-
-    groups: list[Group]
-    families: list[Family]
-    #: Makes the rows of numbers again, with other noise.
-    redraw: Callable[[np.random.Generator], Floats] | None = None
-
-    def renewed(self, rng: np.random.Generator) -> list[Family]:
-        """The families with fresh noise, so that no one draw of it decides a close call."""
-        first, *rest = self.families
-        if self.redraw is None or not isinstance(first, Gaussian):
-            return self.families
-        return [dataclasses.replace(first, rows=self.redraw(rng)), *rest]
-
-
-@dataclass(frozen=True)
 class Prepared:
-    telling: Part  #: the columns that seat the rows
+    views: list[Part]  #: the columns that seat the rows, in each way that is worth a try
     background: Part  #: those that have no say, in a sample of the rows
     relations: Relations
     categorical: Flags
@@ -78,28 +53,6 @@ def _few_valued(values: Floats, sample: Floats, columns: Indices) -> Indices:
     answers = (counts <= FEW_ANSWERS).all() and np.count_nonzero(counts > 1) > 2
     few = counts <= (FEW_ANSWERS if answers else FEW_VALUES)
     return np.asarray(columns[few & repeated & (counts > 1)])
-
-
-def _is_correlated(rows: Floats, rng: np.random.Generator) -> bool:
-    """Whether columns are correlated within many small groups, and so not by the clusters."""
-    rows = np.nan_to_num(rows).clip(-10, 10)
-    n, d = rows.shape
-    seeds = rows[rng.choice(n, int(np.sqrt(n)), replace=False)]
-    for _ in range(3):
-        nearest = np.unique(cluster.vq.vq(rows, seeds)[0], return_inverse=True)[1]
-        members = np.eye(nearest.max() + 1)[nearest]
-        seeds = members.T @ rows / members.sum(axis=0)[:, None]
-    rest = rows - seeds[nearest]
-    rest /= np.linalg.norm(rest, axis=0) + 1e-300
-    mean_square = (np.square(rest.T @ rest).sum() - d) / (d * (d - 1))
-    return bool(mean_square * (n - len(seeds)) > LEAST_CORRELATION)
-
-
-def _is_full(rows: Floats, n_rows: int, rng: np.random.Generator) -> bool:
-    d = rows.shape[1]
-    if d <= MOST_UNTESTED:
-        return bool(d <= 4 or n_rows >= ROWS_A_COLUMN * d)
-    return d <= MOST_FULL and n_rows >= ROWS_A_COLUMN * d and _is_correlated(rows, rng)
 
 
 def _log_determinant(rows: Floats) -> float:
@@ -211,7 +164,7 @@ def prepare(
 
     numbers = np.flatnonzero(~ignored & ~categorical)
     linear = _numbers.linear(sample[:, numbers])
-    sums = kind != "diag" and len(numbers) <= (MOST_FULL if kind == "auto" else d)
+    sums = kind != "diag" and len(numbers) <= (_views.MOST_FULL if kind == "auto" else d)
     free = ~counters[numbers]
     relations = _redundancy.find(
         values, sample, numbers[free], linear.take(np.flatnonzero(free)), sums
@@ -226,17 +179,21 @@ def prepare(
     usable = np.r_[~counters[numbers], Categories(variables).levels > 1]
     relevant = usable if points is not None else _relevant(found, values, order, usable, rng)
     chosen, head = found.take(relevant), order[: _sample_size(d)]
-    full = kind == "full" or (
-        kind == "auto" and _is_full(chosen.rows(values, head, rng), len(order), rng)
-    )
+    correlated = affordable = kind == "full"
+    if kind == "auto":
+        correlated, affordable = _views.covariances(chosen.rows(values, head, rng), len(order), rng)
+    full = correlated and affordable
     telling = chosen.part(values, order, full, rng)
     if not telling.groups:  # Nothing tells the rows apart, and the sampler needs a family.
         group, points = Categories([]), np.zeros(n, np.intp)
         telling = Part([group], [Categorical(group.encode(values[order]), group.levels)])
     if points is not None and isinstance(telling.families[-1], Categorical):
         telling.families[-1] = dataclasses.replace(telling.families[-1], switch_chance=1)
+    # Taken as independent, correlated columns would be cut into a string of tables.
+    unfit = correlated and not affordable
+    views = _views.narrower(telling, unfit, rng) if kind == "auto" and points is None else []
     return Prepared(
-        telling,
+        views if views and unfit else [telling, *views],
         found.take(~relevant).part(values, head, False, rng),
         relations,
         categorical,

@@ -69,6 +69,7 @@ class Sampler:
     learn_concentration: bool
     merge: bool  #: whether the tables will be grouped into clusters
     fixed: Indices | None = None  #: a seating to keep, by labels from 0
+    effort: float = 1  #: the share of `ROW_VISITS` to make
 
     @property
     def n_rows(self) -> int:
@@ -89,7 +90,7 @@ class Sampler:
         visits = n_rows * max(n_tables * self.cost / HEAVY_ROW, 1)
         least = np.clip(MOST_VISITS / visits, FEWEST_ITERATIONS, USUAL_ITERATIONS)
         load = self.load(n_rows) * max(n_tables / FEW_TABLES, 1)
-        return int(np.clip(ROW_VISITS / load, least, MOST_ITERATIONS))
+        return int(np.clip(self.effort * ROW_VISITS / load, least, MOST_ITERATIONS))
 
     def stages(self) -> list[int]:
         """Numbers of rows that grow by equal factors, up to all."""

@@ -15,6 +15,7 @@ from crp.mixture._bounds import Bounds
 from crp.mixture._categories import Variable
 from crp.mixture._cells import Form, Reading
 from crp.mixture._columns import Layout
+from crp.mixture._components import Axes, Components
 from crp.mixture._groups import Categories, Group, Numbers
 from crp.mixture._numbers import Units
 from crp.mixture._posterior import Posterior, Tables
@@ -24,8 +25,10 @@ _FORMAT = 2
 
 #: The names are part of the format, whatever becomes of the classes.
 _CLASSES: dict[str, Any] = {
+    "axes": Axes,
     "bounds": Bounds,
     "categories": Categories,
+    "components": Components,
     "layout": Layout,
     "numbers": Numbers,
     "posterior": Posterior,
@@ -113,6 +116,13 @@ def _check_group(group: Group, d: int) -> None:
         _require(len(group.columns) and isinstance(group.width, int), "width")
         _require(group.width in (1, len(group.columns)), "width")
         _check_units(group.columns, group.units, d)
+    elif isinstance(group, Components):
+        _check_group(group.numbers, d)
+        axes = group.axes
+        _require(isinstance(group.count, int) and 0 < group.count <= len(axes.spreads), "count")
+        _check_array("mean", axes.mean, group.columns.shape)
+        _check_array("directions", axes.directions, (len(axes.spreads), len(group.columns)))
+        _require(0 < axes.across < axes.spreads.min() < np.inf, "spreads")
     elif isinstance(group, Categories):
         for variable in group.variables:
             _check_array("levels", variable.levels, (len(variable.levels), len(variable.columns)))

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from crp.mixture._bounds import Bounds
+from crp.mixture._components import Components
 from crp.mixture._groups import Group, Numbers
 from crp.mixture._merging import FEWEST_ROWS
 from crp.mixture._numbers import FARTHEST, quantile
@@ -42,7 +43,7 @@ def bounds(values: Floats, groups: Sequence[Group]) -> Bounds:
         outer = np.full((1, d), np.nan)
     low, high = quantile(outer, 0.49), quantile(outer, 0.51)
     fences = np.array([[-np.inf], [np.inf]]).repeat(d, axis=1)
-    for group in groups:
+    for group in (g.numbers if isinstance(g, Components) else g for g in groups):
         if isinstance(group, Numbers):
             ends = group.encode(np.array([low, high]), FARTHEST)
             reach = FENCE * max(FENCE_ROWS / n, 1) * np.maximum(ends[1] - ends[0], 1)
