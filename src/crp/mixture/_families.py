@@ -36,7 +36,11 @@ DEGREES = 3.0
 
 #: A table pays so many nats for each free frequency of its categories, up to so many a column.
 #: Where levels are about equally common, as in DNA, a row alone would otherwise fit as well as any.
-TOLL, MOST_TOLLED = 0.1, 3
+TOLL, MOST_TOLLED = 0.2, 3
+
+#: Jeffreys's prior on a category's frequencies. With more, a small class that is pure in many
+#: columns could not pay for its table.
+PSEUDO_COUNT = 0.5
 
 
 class Family(Protocol):
@@ -128,7 +132,8 @@ class Categorical:
 
     @classmethod
     def default(cls, rows: Codes, levels: Codes) -> Categorical:
-        return cls(rows, levels, toll=TOLL * float(np.minimum(levels - 1, MOST_TOLLED).sum()))
+        toll = TOLL * float(np.minimum(levels - 1, MOST_TOLLED).sum())
+        return cls(rows, levels, PSEUDO_COUNT, toll=toll)
 
     @property
     def width(self) -> int:

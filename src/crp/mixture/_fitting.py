@@ -16,7 +16,7 @@ from crp.mixture._merging import Grouping
 from crp.mixture._part import Part
 from crp.mixture._posterior import Posterior, Tables
 from crp.mixture._preparing import Prepared
-from crp.mixture._sampling import Draw, Sampler
+from crp.mixture._sampling import TRIAL_EFFORT, Draw, Sampler
 from crp.mixture._types import Floats, Indices, Labels
 
 #: Several short chains see more modes than one long one. There are 8 for a load (see `Sampler`) of
@@ -36,9 +36,8 @@ SCORING_DRAWS = 8
 #: Left to itself, a fit doubles its run up to so many times while the chains disagree.
 DOUBLINGS = 1
 
-#: Each view of the numbers is tried with so many chains of so many iterations, after a warm-up with
-#: this share of the usual effort.
-TRIAL_CHAINS, TRIAL_ITERATIONS, TRIAL_EFFORT = 2, 12, 0.1
+#: Each view of the numbers is tried with so many chains of so many iterations.
+TRIAL_CHAINS, TRIAL_ITERATIONS = 2, 12
 
 #: Components hide what lies across them, so their clusters must say this many nats more about a row
 #: than those of all the columns do.

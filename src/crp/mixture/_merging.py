@@ -51,8 +51,13 @@ ASIDE_GAIN, ASIDE_OVERLAP = 3, 0.08
 MOST_SET_ASIDE, ASIDE_TABLES = 8, 400
 
 #: Classes of categories overlap by nature, and no flaw in shape explains them. So groups need this
-#: many times those overlaps in a table without numbers.
-CLASSES = 1.8
+#: many times those overlaps in a table without numbers. In any table with categories, the last two
+#: need the second number of times as much again.
+CLASSES, LAST_CLASSES = 1.8, 2.5
+
+#: In fewer columns than this, tables are so cheap that they tile even a flat group. The overlaps
+#: then shrink with the root of the number of columns.
+FEW_COLUMNS = 4
 
 #: A group of fewer rows than this is strays, unless the usual row's group is hardly larger.
 FEWEST_ROWS = 5
@@ -139,7 +144,9 @@ class _Contacts:
     overlaps: Floats  #: with all columns, and then with each category set aside
     shuffled: Floats  #: at the tables of each other draw
     n_rows: int
+    n_columns: int
     has_numbers: bool
+    has_categories: bool
 
     def unite(self, kept: int, gone: int) -> None:
         for singles in (self.sizes, self.log_densities):
@@ -159,12 +166,14 @@ class _Contacts:
         depth = (np.minimum.outer(means[ones], means) - between).clip(-MOST_DEPTH, MOST_DEPTH)
         reluctance = np.maximum(1 + SMALL / smaller, 1 if self.has_numbers else CLASSES)
         share = 2 * np.sqrt(smaller * larger) / self.n_rows
-        reluctance *= np.sqrt(np.maximum(share, LEAST_SHARE))
+        reluctance *= np.sqrt(np.maximum(share, LEAST_SHARE) * min(self.n_columns / FEW_COLUMNS, 1))
+        are_last = smaller + larger > (1 - CLUMP_SHARE) * self.n_rows
+        last = np.where(are_last & self.has_categories, LAST_CLASSES, 1)
         reasons = [
-            overlap * np.exp(-DEPTH_WEIGHT * depth) / OVERLAP / reluctance,
-            shuffled / SHUFFLED_OVERLAP / reluctance,
+            overlap * np.exp(-DEPTH_WEIGHT * depth) / OVERLAP / reluctance / last,
+            shuffled / SHUFFLED_OVERLAP / reluctance / last,
             (smaller < CLUMP_SHARE * larger) * overlap / CLUMP_OVERLAP,
-            (aside > ASIDE_GAIN * overlap) * aside / ASIDE_OVERLAP,
+            (aside > ASIDE_GAIN * overlap) * aside / ASIDE_OVERLAP / last,
         ]
         places = np.arange(len(sizes))
         return np.where(places[ones, None] == places, 0, np.max(reasons, axis=0))
@@ -207,7 +216,7 @@ def group(part: Part, draw: Draw, others: Sequence[Draw], merge: bool) -> Groupi
     rates = np.bincount(tables) / sizes
     log_densities = np.bincount(tables, log_density) / rates
 
-    groups = np.arange(len(sizes))
+    groups, n_columns = np.arange(len(sizes)), sum(family.rows.shape[1] for family in part.families)
     if merge and len(sizes) > 1:
         # A row stands for as many as its chance of being in the sample says, at whichever table.
         stands_for, aside = 1 / (rates @ shares), _set_aside(part, draw, rows, shares)
@@ -218,12 +227,13 @@ def group(part: Part, draw: Draw, others: Sequence[Draw], merge: bool) -> Groupi
             np.array([each * stands_for @ each.T for each in [shares, *aside]]),
             np.array([_shuffled(draw, other, rows, rates) for other in others or [draw]]),
             n_rows=len(draw.labels),
+            n_columns=n_columns,
             has_numbers=not isinstance(part.groups[0], Categories),
+            has_categories=isinstance(part.groups[-1], Categories),
         )
         groups = _join(contacts)
 
     likeliest = np.array([all_shares[held].sum(axis=0) for held in members_of(groups)]).argmax(0)
-    n_columns = sum(family.rows.shape[1] for family in part.families)
     totals = np.array([np.bincount(groups, each) for each in (sizes, log_densities)], float)
     strays = _are_strays(totals[0], totals[1], n_columns, merge)
     strays |= np.bincount(likeliest, minlength=len(strays)) == 0

@@ -34,6 +34,9 @@ MOST_DOUBT = 0.3
 #: of a second, and enough for the labels.
 ROW_VISITS, LIGHT_ROW, FEW_TABLES = 1e5, 256, 16
 
+#: A chain that only tries a model out makes this share of those visits.
+TRIAL_EFFORT = 0.1
+
 #: Whatever the data, it makes this many iterations at least and at most. It makes the third number
 #: if that takes no more than the fourth number of visits, since a few thousand rows mix slowly.
 FEWEST_ITERATIONS, MOST_ITERATIONS, USUAL_ITERATIONS, MOST_VISITS = 2, 200, 24, 2e5

@@ -20,6 +20,21 @@ from crp.mixture._types import Flags, Floats, Indices, blocks, members_of
 #: little, and the share grows in proportion.
 FENCE, FENCE_ROWS = 0.5, 200
 
+#: Among many columns, most rows are extreme in some. So the fences move out, up to so many times as
+#: far, until no more than this share of the rows is beyond any. So many rows are looked at.
+MOST_WIDENING, FENCED_SHARE, FENCED_ROWS = 20, 0.01, 2000
+
+
+def _fences(values: Floats, inner: Floats, group: Numbers) -> Floats:
+    """The low and the high fence of each of a group's columns, given its two inner ends."""
+    ends, n = group.encode(inner, FARTHEST), len(values)
+    reach = FENCE * max(FENCE_ROWS / n, 1) * np.maximum(ends[1] - ends[0], 1)
+    rows = group.encode(values[:: -(-n // FENCED_ROWS)], FARTHEST)
+    beyond = np.fmax.reduce(np.maximum(ends[0] - rows, rows - ends[1]) / reach, axis=1, initial=0)
+    # Rows that stay beyond even the farthest fences are wild, and no reason to move them.
+    usual = np.quantile(np.where(beyond < MOST_WIDENING, beyond, 0), 1 - FENCED_SHARE)
+    return group.units.decode(ends + max(usual, 1) * np.array([-reach, reach]))
+
 
 def bounds(values: Floats, groups: Sequence[Group]) -> Bounds:
     """The range of each column is taken without its few outermost rows, which may be the strays."""
@@ -45,9 +60,7 @@ def bounds(values: Floats, groups: Sequence[Group]) -> Bounds:
     fences = np.array([[-np.inf], [np.inf]]).repeat(d, axis=1)
     for group in (g.numbers if isinstance(g, Components) else g for g in groups):
         if isinstance(group, Numbers):
-            ends = group.encode(np.array([low, high]), FARTHEST)
-            reach = FENCE * max(FENCE_ROWS / n, 1) * np.maximum(ends[1] - ends[0], 1)
-            fences[:, group.columns] = group.units.decode(ends + np.array([-reach, reach]))
+            fences[:, group.columns] = _fences(values, np.array([low, high]), group)
     tame = np.sort(np.where((outer < fences[0]) | (outer > fences[1]), np.nan, outer), axis=0)
     return Bounds(tame[0], quantile(tame, 1), whole, *fences)
 

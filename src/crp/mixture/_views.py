@@ -4,20 +4,23 @@ some of their leading components."""
 from __future__ import annotations
 
 import numpy as np
-from scipy import cluster
 
+from crp._chains import Monitor
+from crp.mixture import _sampling
 from crp.mixture._components import Axes, Components
 from crp.mixture._families import Gaussian
 from crp.mixture._groups import Numbers
 from crp.mixture._part import Part
-from crp.mixture._types import Floats, blocks
+from crp.mixture._sampling import FIRST_STAGE, TRIAL_EFFORT
+from crp.mixture._types import Floats, blocks, members_of
 
 #: Left to itself, a table has full covariances only with this many rows a column, and at most this
 #: many columns. From the third number of columns on, the rows must also show correlations.
 ROWS_A_COLUMN, MOST_FULL, MOST_UNTESTED = 4 / 3, 300, 32
 
-#: Correlations show if their mean square is this many times what chance gives.
-LEAST_CORRELATION = 1.5
+#: Correlations show if their mean square, or their largest eigenvalue, is this many times what
+#: chance gives. For the latter that is the edge of Marchenko and Pastur's (1967) law.
+LEAST_CORRELATION = 1.3
 
 #: With fewer rows a column than this, groups may be too small to pay for a table in all columns.
 AMPLE_ROWS = 12
@@ -29,28 +32,31 @@ COUNTS, FEWEST_ROWS, MOST_ROWS = (2, 3, 5, 8, 13, 21, 34), 8, 80
 SAMPLED_ROWS = 4000
 
 
-def is_correlated(rows: Floats, rng: np.random.Generator) -> bool:
-    """Whether columns are correlated within many small groups, and so not by the clusters."""
-    rows = np.nan_to_num(rows).clip(-10, 10)
-    n, d = rows.shape
-    seeds = rows[rng.choice(n, int(np.sqrt(n)), replace=False)]
-    for _ in range(3):
-        nearest = np.unique(cluster.vq.vq(rows, seeds)[0], return_inverse=True)[1]
-        members = np.eye(nearest.max() + 1)[nearest]
-        seeds = members.T @ rows / members.sum(axis=0)[:, None]
-    rest = rows - seeds[nearest]
+def _is_correlated(rows: Floats, rng: np.random.Generator) -> bool:
+    """Whether columns are correlated within tables that take them to be independent."""
+    sampler = _sampling.Sampler([Gaussian.default(rows, False, 0)], True, True, effort=TRIAL_EFFORT)
+    labels = sampler.warm_up(_sampling.start(1, 0, rng), Monitor()).labels
+    assert labels is not None
+    rest, (n, d) = np.nan_to_num(rows).clip(-10, 10), rows.shape
+    for members in members_of(labels)[1:]:
+        rest[members] -= rest[members].mean(axis=0)
+        rest[members] *= ~np.isnan(rows[members])
+    # A broad table or a wild row would otherwise count as many rows.
+    rest /= np.linalg.norm(rest, axis=1, keepdims=True) + 1e-300
     rest /= np.linalg.norm(rest, axis=0) + 1e-300
-    # Both products have the same sum of squares.
-    products = rest.T @ rest if d < n else rest @ rest.T
-    mean_square = (np.square(products).sum() - d) / (d * (d - 1))
-    return bool(mean_square * (n - len(seeds)) > LEAST_CORRELATION)
+    values, free = np.linalg.eigvalsh(rest.T @ rest if d < n else rest @ rest.T), n - labels.max()
+    mean_square = (values @ values - d) / (d * (d - 1))
+    largest = values[-1] / (free**0.5 + d**0.5) ** 2
+    return bool(free * max(mean_square, largest) > LEAST_CORRELATION)
 
 
 def covariances(sample: Floats, n_rows: int, rng: np.random.Generator) -> tuple[bool, bool]:
     """Whether the numbers need full covariances, and whether the rows can afford them."""
     d = sample.shape[1]
     affordable = d <= 4 or (d <= MOST_FULL and n_rows >= ROWS_A_COLUMN * d)
-    return (affordable and d <= MOST_UNTESTED) or is_correlated(sample, rng), affordable
+    if affordable and d <= MOST_UNTESTED:
+        return True, True
+    return _is_correlated(sample[:FIRST_STAGE], rng), affordable
 
 
 def narrower(part: Part, needed: bool, rng: np.random.Generator) -> list[Part]:
