@@ -19,7 +19,10 @@ from crp.mixture._types import Codes, Floats
 State = dict[str, Any]
 
 #: A table's mean has the flat density of a box so many standard deviations wide each way.
-MEAN_RANGE = 40.0
+MEAN_RANGE = 16.0
+
+#: A missing number lies within 2 standard deviations of its column's values, up to this far out.
+FARTHEST_GAP = 40.0
 
 #: The prior mean of the shared scale, as a share of each column's variance.
 SCALE_MEAN = 0.3
@@ -94,8 +97,8 @@ class Gaussian:
         return cls(
             rows,
             width,
-            low=np.nan_to_num(low).clip(-MEAN_RANGE, 0) - 2,
-            high=np.nan_to_num(high).clip(0, MEAN_RANGE) + 2,
+            low=np.nan_to_num(low).clip(-FARTHEST_GAP, 0) - 2,
+            high=np.nan_to_num(high).clip(0, FARTHEST_GAP) + 2,
             log_volume=d * math.log(MEAN_RANGE) + log_determinant / 2,
             degrees=DEGREES * (width + 1),
             scale_degrees=width + 1.0,

@@ -43,6 +43,9 @@ TRIAL_CHAINS, TRIAL_ITERATIONS = 2, 12
 #: than those of all the columns do.
 COMPONENTS_MARGIN = 0.25
 
+#: Up to so many views get a whole run, if their trials promise this many nats more than the best.
+MOST_FINALISTS, SLIGHT_WORTH = 3, 0.05
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -59,6 +62,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class _Run:
+    part: Part
     draws: list[Draw]  #: chain after chain
     groupings: list[Grouping]
     scoring: list[int]  #: the draws that make the density
@@ -92,7 +96,7 @@ def _walk(
 
 
 def _run(
-    part: Part, points: Indices | None, settings: Settings, runner: Runner, rng: np.random.Generator
+    part: Part, settings: Settings, points: Indices | None, runner: Runner, rng: np.random.Generator
 ) -> _Run:
     """Run the chains until they agree on the clusters, or their time is up."""
     merge = settings.merge and points is None
@@ -130,24 +134,31 @@ def _run(
         if r_hat <= _consensus.AGREEMENT or settings.n_iter or doubling == DOUBLINGS:
             break
         iterations *= 2
-    return _Run(draws, groupings, scoring, _consensus.central(groupings, distances), r_hat, n_iter)
+    central = _consensus.central(groupings, distances)
+    return _Run(part, draws, groupings, scoring, central, r_hat, n_iter)
 
 
 def _clearest(
-    views: list[Part], settings: Settings, runner: Runner, rng: np.random.Generator
-) -> Part:
-    """The view whose clusters say the most about a row. Too few components blur groups, and in too
-    many no group can pay for a table, so both errors show as fewer clusters."""
-    if len(views) == 1:
-        return views[0]
+    prepared: Prepared, settings: Settings, runner: Runner, rng: np.random.Generator
+) -> _Run:
+    """The run in the view whose clusters say the most about a row. Too few components blur groups,
+    and in too many no group can pay for a table, so both errors show as fewer clusters."""
+    run = partial(_run, points=prepared.points, runner=runner, rng=rng)
+    if len(prepared.views) == 1:
+        return run(prepared.views[0], settings)
     trial = replace(settings, n_chains=TRIAL_CHAINS, n_iter=TRIAL_ITERATIONS, effort=TRIAL_EFFORT)
+    trials = sorted((run(view, trial) for view in prepared.views), key=_worth, reverse=True)
+    best = run(trials[0].part, settings)
+    # A short chain may not yet have shed the many tables of its start.
+    for other in trials[1:MOST_FINALISTS]:
+        if _worth(other) > _worth(best) + SLIGHT_WORTH:
+            best = max(best, run(other.part, settings), key=_worth)
+    return best
 
-    def worth(view: Part) -> float:
-        groupings = _run(view, None, trial, runner, rng).groupings
-        margin = COMPONENTS_MARGIN * isinstance(view.groups[0], Components)
-        return float(np.mean([grouping.entropy for grouping in groupings])) - margin
 
-    return max(views, key=worth)
+def _worth(run: _Run) -> float:
+    entropy = float(np.mean([grouping.entropy for grouping in run.groupings]))
+    return entropy - COMPONENTS_MARGIN * isinstance(run.part.groups[0], Components)
 
 
 def _background(part: Part, monitor: Monitor, rng: np.random.Generator) -> Tables:
@@ -162,9 +173,9 @@ def _background(part: Part, monitor: Monitor, rng: np.random.Generator) -> Table
     return Tables(np.ones(1), summaries, np.ones((1, 1)))
 
 
-def _tables(part: Part, run: _Run, index: int) -> Tables:
+def _tables(run: _Run, index: int) -> Tables:
     draw, reference = run.draws[index], (run.draws[run.central], run.groupings[run.central])
-    pairs = zip(part.groups, draw.summaries, strict=True)
+    pairs = zip(run.part.groups, draw.summaries, strict=True)
     summaries = [np.vstack([group.unseen(), lines]) for group, lines in pairs]
     return Tables(draw.weights, summaries, _consensus.votes(draw, run.groupings[index], *reference))
 
@@ -197,9 +208,8 @@ def _largest_first(posterior: Posterior, labels: Indices) -> tuple[Posterior, In
 def fit(
     values: Floats, prepared: Prepared, settings: Settings, runner: Runner, rng: np.random.Generator
 ) -> Fit:
-    part = _clearest(prepared.views, settings, runner, rng)
-    run = _run(part, prepared.points, settings, runner, rng)
-    draws = [_tables(part, run, i) for i in run.scoring]
+    run = _clearest(prepared, settings, runner, rng)
+    part, draws = run.part, [_tables(run, i) for i in run.scoring]
     posterior = Posterior(
         part.groups,
         draws,
@@ -216,7 +226,7 @@ def fit(
     if not _sizes(posterior, labels).all():
         # The other draws outvoted a cluster everywhere, so the draw that found it decides alone.
         # Nor may a new table, under a huge concentration or discount, take all its rows.
-        voter = _tables(part, run, run.central)
+        voter = _tables(run, run.central)
         weights = np.r_[voter.weights.min(), voter.weights[1:]]
         posterior = replace(posterior, voters=[replace(voter, weights=weights / weights.sum())])
         labels = posterior.labels(values)

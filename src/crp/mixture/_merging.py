@@ -24,21 +24,21 @@ from crp.mixture._types import Flags, Floats, Indices, members_of
 #: Equal Gaussians 3 standard deviations apart have 0.1. Two halves of the rows join above this.
 OVERLAP = 0.15
 
-#: A border matters more the more rows it parts. So smaller groups need less overlap, by the root of
-#: the share of the rows that two groups of their geometric mean size would have, down to this one.
-LEAST_SHARE = 0.15
+#: A border matters more the more rows it parts. So smaller groups need less overlap, by this power
+#: of the share that two groups of their geometric mean size would have, down to this share.
+SHARE_POWER, LEAST_SHARE = 2 / 3, 0.15
 
 #: Each nat by which the rows between them are denser than the thinner group's own, up to
 #: `MOST_DEPTH`, counts as this many nats of overlap; a valley counts against it in the same way.
-DEPTH_WEIGHT, MOST_DEPTH = 0.9, 2.0
+DEPTH_WEIGHT, MOST_DEPTH = 0.7, 2.0
 
 #: Other draws cut one group in other places, so groups also join above this overlap at the tables
 #: of the median other draw.
-SHUFFLED_OVERLAP = 0.135
+SHUFFLED_OVERLAP = 0.18
 
 #: A group of this many rows needs twice those overlaps. Few rows seldom earn a table of their own
 #: for a mere flaw in shape.
-SMALL = 120
+SMALL = 80
 
 #: A group under this share of its neighbour's size is a clump in its tail, from this overlap on.
 CLUMP_SHARE, CLUMP_OVERLAP = 0.1, 0.03
@@ -53,7 +53,7 @@ MOST_SET_ASIDE, ASIDE_TABLES = 8, 400
 #: Classes of categories overlap by nature, and no flaw in shape explains them. So groups need this
 #: many times those overlaps in a table without numbers. In any table with categories, the last two
 #: need the second number of times as much again.
-CLASSES, LAST_CLASSES = 1.8, 2.5
+CLASSES, LAST_CLASSES = 1.6, 2.5
 
 #: In fewer columns than this, tables are so cheap that they tile even a flat group. The overlaps
 #: then shrink with the root of the number of columns.
@@ -166,7 +166,8 @@ class _Contacts:
         depth = (np.minimum.outer(means[ones], means) - between).clip(-MOST_DEPTH, MOST_DEPTH)
         reluctance = np.maximum(1 + SMALL / smaller, 1 if self.has_numbers else CLASSES)
         share = 2 * np.sqrt(smaller * larger) / self.n_rows
-        reluctance *= np.sqrt(np.maximum(share, LEAST_SHARE) * min(self.n_columns / FEW_COLUMNS, 1))
+        reluctance *= np.maximum(share, LEAST_SHARE) ** SHARE_POWER
+        reluctance *= math.sqrt(min(self.n_columns / FEW_COLUMNS, 1))
         are_last = smaller + larger > (1 - CLUMP_SHARE) * self.n_rows
         last = np.where(are_last & self.has_categories, LAST_CLASSES, 1)
         reasons = [
