@@ -19,10 +19,11 @@ from crp.mixture._types import Codes, Floats
 State = dict[str, Any]
 
 #: A table's mean has the flat density of a box so many standard deviations wide each way.
-MEAN_RANGE = 16.0
+MEAN_RANGE = 40.0
 
-#: A missing number lies within 2 standard deviations of its column's values, up to this far out.
-FARTHEST_GAP = 40.0
+#: Where rows are scarce, a narrower box lets small groups pay for their tables. Elsewhere it would
+#: only add tables for clumps. Up to this many rows always are.
+NARROW_RANGE, SCARCE_ROWS = 16.0, 100
 
 #: The prior mean of the shared scale, as a share of each column's variance.
 SCALE_MEAN = 0.3
@@ -89,17 +90,20 @@ class Gaussian:
     broad_chance: float = BROAD_CHANCE
 
     @classmethod
-    def default(cls, rows: Floats, together: bool, log_determinant: float) -> Gaussian:
+    def default(
+        cls, rows: Floats, together: bool, log_determinant: float, scarce: bool = False
+    ) -> Gaussian:
         """The box of means is fitted to the rows' covariance, which has this log determinant."""
         d = rows.shape[1]
         width = d if together else 1
+        box = NARROW_RANGE if scarce or len(rows) <= SCARCE_ROWS else MEAN_RANGE
         low, high = np.fmin.reduce(rows[: 2**16]), np.fmax.reduce(rows[: 2**16])
         return cls(
             rows,
             width,
-            low=np.nan_to_num(low).clip(-FARTHEST_GAP, 0) - 2,
-            high=np.nan_to_num(high).clip(0, FARTHEST_GAP) + 2,
-            log_volume=d * math.log(MEAN_RANGE) + log_determinant / 2,
+            low=np.nan_to_num(low).clip(-MEAN_RANGE, 0) - 2,
+            high=np.nan_to_num(high).clip(0, MEAN_RANGE) + 2,
+            log_volume=d * math.log(box) + log_determinant / 2,
             degrees=DEGREES * (width + 1),
             scale_degrees=width + 1.0,
         )

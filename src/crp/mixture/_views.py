@@ -67,7 +67,8 @@ def narrower(part: Part, needed: bool, rng: np.random.Generator) -> list[Part]:
     rows = part.families[0].rows
     n, d = rows.shape
     counts = [count for count in COUNTS if count < d and FEWEST_ROWS * count <= n]
-    if not counts or (n >= AMPLE_ROWS * d and not needed):
+    scarce = n < AMPLE_ROWS * d
+    if not counts or not (scarce or needed):
         return []
     axes = Axes.of(rows[:SAMPLED_ROWS], rng)
     widest = Components(numbers, axes, counts[-1])
@@ -75,7 +76,7 @@ def narrower(part: Part, needed: bool, rng: np.random.Generator) -> list[Part]:
     return [
         Part(
             [Components(numbers, axes, count), *part.groups[1:]],
-            [Gaussian.default(scores[:, :count].copy(), True, 0), *part.families[1:]],
+            [Gaussian.default(scores[:, :count].copy(), True, 0, scarce), *part.families[1:]],
         )
         for count in counts
         if n <= MOST_ROWS * count or count == counts[-1]
