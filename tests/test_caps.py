@@ -31,11 +31,13 @@ def test_capped_seatings_follow_the_enumerated_law(c, d, caps, rules):
 
 @pytest.mark.parametrize("d", [0, 0.5])
 def test_a_closed_notional_table_makes_an_urn(d):
-    rng, draws = np.random.default_rng(3), []
+    urn, draws = crp.Restaurant.from_sizes([3, 2, 1], discount=d, rng=3), []
+    urn.notional.close()
     for _ in range(50_000):
-        urn = crp.Restaurant.from_sizes([3, 2, 1], discount=d, rng=rng)
-        urn.notional.close()
-        draws.append(tuple(np.bincount(urn.seat(8), minlength=4)[1:]))
+        colours = urn.seat(8).tolist()
+        draws.append(tuple(map(colours.count, (1, 2, 3))))
+        for colour in colours:
+            urn.leave(colour)
 
     def law(shift):
         exact = stats.dirichlet_multinomial(np.array([3, 2, 1]) - shift, 8)

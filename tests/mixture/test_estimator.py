@@ -242,6 +242,7 @@ def test_very_many_chains():
 
 
 @unconverged
+@brief()
 def test_a_fixed_process():
     assert fit(IRIS[::3], concentration=2.5, n_chains=1).concentration_ == 2.5
     assert fit(concentration=0).n_clusters_posterior_.tolist() == [0, 1]
