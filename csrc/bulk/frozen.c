@@ -6,6 +6,8 @@
 
 enum { PARTY = 2 * CRP_TWISTER_WORDS, GROUP = 32, TRIED = 4 };
 
+/* Each table has one border, so with 512 cells a table about one customer in 512 lands in a cell
+ * that holds a border. But a cell takes time to fill, so it must serve a customer or more. */
 int32_t crp_frozen_cells(double tables, double n) {
     int32_t cells = 256;
     while (cells < CRP_FROZEN_MOST_CELLS && cells < 512 * tables && cells < n / 2)

@@ -40,6 +40,7 @@ double crp_likelihood_opening_by_discount(double tables, double weight, double d
 
 /* The sum of 1 / (first + i step)^2 over i below `terms`. */
 static double sum_inverse_squares(double terms, double first, double step) {
+    /* Even 1e15 such steps change no digit of a term, and the step's square could underflow. */
     if (step < 1e-40 * first)
         return terms / (first * first);
     return crp_trigamma_difference(NULL, first / step, 0, terms) / (step * step);
