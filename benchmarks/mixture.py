@@ -13,6 +13,7 @@ from stepmix import StepMix
 from stepmix.utils import get_mixed_descriptor
 
 from benchmarks.harness import peak_memory, race, same_answer
+from benchmarks.mixture_quality import best_by_bic
 from crp.mixture import DirichletProcessMixture
 
 
@@ -89,10 +90,18 @@ def against_stepmix(report):
     numbers, categories = list(frame.columns[:10]), list(frame.columns[10:])
     coded = frame.assign(**{name: frame[name].cat.codes for name in categories})
     coded, model = get_mixed_descriptor(coded, continuous=numbers, categorical=categories)
-    peer = StepMix(n_components=5, measurement=model, random_state=0, verbose=0, progress_bar=0)
+    # From its own random start, to its own tolerance, it takes far longer and misses a group.
+    expert = {"init_params": "kmeans", "abs_tol": 1e-3, "verbose": 0, "progress_bar": 0}
+    peer = partial(StepMix, measurement=model, random_state=0, **expert)
+
+    def by_bic():
+        return best_by_bic(peer, coded)[2].predict(coded[:20_000])
+
     case = "1e5 rows, 10 columns of numbers and 10 of categories against `StepMix(5)`"
-    jobs = partial(ours, frame), partial(theirs, peer, coded)
-    report.faster(case, *timed(case, [groups] * 2, *jobs, rounds=2, slack=0.3), 5)
+    jobs = partial(ours, frame), partial(theirs, peer(5), coded), by_bic
+    mine, told, searching = timed(case, [groups] * 3, *jobs, rounds=2)
+    report.faster(case, mine, told, 5)
+    report.faster("The same against StepMix with its count chosen by BIC", mine, searching, 2)
 
     setup = """
         from benchmarks.mixture import mixed_frame, ours
@@ -100,7 +109,7 @@ def against_stepmix(report):
         ours(frame[:300])
     """
     peak = peak_memory(setup, "ours(frame)")
-    report.at_most("The same, peak memory over the frame's", peak / frame.memory_usage().sum(), 4)
+    report.at_most("That frame, peak memory over its own", peak / frame.memory_usage().sum(), 4)
 
 
 def run(report):

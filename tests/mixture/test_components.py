@@ -22,7 +22,7 @@ def factor_groups(n, d, k, seed=0):
 @pytest.fixture(scope="module")
 def wide():
     X, groups = factor_groups(300, 60, 3)
-    mixture = DirichletProcessMixture(random_state=0, n_iter=20).fit(X[:90])
+    mixture = DirichletProcessMixture(random_state=0, n_iter=20).fit(X[:75])
     assert isinstance(mixture._posterior.groups[0], Components)
     return mixture, X, groups
 
@@ -61,9 +61,9 @@ def test_new_rows_go_to_their_groups_even_with_gaps(wide):
     mixture, X, groups = wide
     gappy = np.where(np.random.default_rng(0).random(X.shape) < 0.3, np.nan, X)
     assert mixture.n_clusters_ == 3
-    np.testing.assert_array_equal(mixture.predict(X[:90]), mixture.labels_)
+    np.testing.assert_array_equal(mixture.predict(X[:75]), mixture.labels_)
     for rows in (X, gappy):
-        assert adjusted_rand_score(groups[90:], mixture.predict(rows[90:])) > 0.97
+        assert adjusted_rand_score(groups[75:], mixture.predict(rows[75:])) > 0.97
     errors = (mixture.impute(gappy) - X)[np.isnan(gappy)]
     assert errors.std() < 1.3  # The noise alone has 1, and a column about 7.
 
@@ -74,7 +74,7 @@ def test_draws_have_the_clusters_moments(wide):
     assert np.mean(mixture.predict(rows) == labels) > 0.97
     for cluster, own in enumerate(mixture.means_):
         assert np.abs(rows[labels == cluster].mean(axis=0) - own).mean() < 0.3
-    np.testing.assert_allclose(rows.std(axis=0), X[:90].std(axis=0), rtol=0.25)
+    np.testing.assert_allclose(rows.std(axis=0), X[:75].std(axis=0), rtol=0.25)
 
 
 def test_a_pickle_answers_alike_and_is_checked(wide):

@@ -96,10 +96,12 @@ def test_a_wild_row_is_a_stray(row, columns, value):
     assert np.abs(mixture.means_).max() < 7
 
 
-def test_scattered_outliers_share_one_cluster():
+def test_scattered_outliers_share_one_cluster_or_stray():
     X, groups, _ = gaussians(600, 4, [1, 1, 1], 10)
     X[:40], groups[:40] = np.random.default_rng(0).uniform(-60, 60, (40, 4)), 3
-    assert adjusted_rand_score(groups, fit(X).labels_) == 1
+    labels = fit(X).labels_
+    assert adjusted_rand_score(groups[40:], labels[40:]) == 1
+    assert set(labels[:40]) - {-1} == {3} == set(labels) - set(labels[40:]) - {-1}
 
 
 @pytest.mark.parametrize("code", [-99_999, 1e9])

@@ -38,7 +38,8 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
     ----------
     covariance_type : {"auto", "full", "diag"}, default "auto"
         Whether a table's numbers may be correlated. "auto" is "diag" for columns that are too many
-        for the rows, or many and uncorrelated, and otherwise "full".
+        for the rows, or many and uncorrelated, and otherwise "full". Where there are few rows for
+        each column, "auto" also tries seating them by the numbers' leading principal components.
     categorical_features : "auto", "from_dtype", None, or array-like, default "auto"
         Which columns of numbers are categories: a boolean mask, positions or names. "auto" takes
         those with few values, and "from_dtype" or None takes none. Columns of a categorical
@@ -51,7 +52,7 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         The Pitman-Yor discount. A negative one needs a ``concentration``, and allows at most
         ``concentration / -discount`` tables.
     n_chains : int, optional
-        By default 4, or 2 for more than 50,000 rows.
+        By default 8 for a small table, 2 for more than 50,000 rows, and otherwise 4.
     n_iter : int, optional
         Iterations of each chain after its warm-up. By default the number suits the data's size,
         and grows while the chains disagree.
@@ -194,6 +195,7 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         with _chains.running(self.n_jobs, self.verbose) as runner:
             prepared = _preparing.prepare(values, layout, declared, kind, rng)
             fit = _fitting.fit(values, prepared, settings, runner, rng)
+        prepared.views.clear()  # They hold a second copy of the table.
         new._layout, new._posterior = layout, fit.posterior
         new.labels_, new.outlier_scores_ = fit.labels, fit.outlier_scores
         new.n_clusters_, new.n_components_ = fit.posterior.n_clusters, fit.n_tables

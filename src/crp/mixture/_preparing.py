@@ -107,7 +107,10 @@ class _Candidates:
         if self.variables:
             group = Categories(self.variables)
             part.groups.append(group)
-            part.families.append(Categorical.default(group.encode(values)[order], group.levels))
+            codes = np.empty((len(order), len(self.variables)), np.int32)
+            for block in blocks(len(order), values.shape[1]):
+                codes[block] = group.encode(values.take(order[block], axis=0))
+            part.families.append(Categorical.default(codes, group.levels))
         return part
 
 
