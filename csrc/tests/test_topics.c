@@ -77,6 +77,7 @@ static void check_whole(const crp_topics *chain) {
 
 static crp_status sample(crp_topics *chain) {
     double fits[DOCUMENTS] = {0};
+    FINISH(crp_topics_tally(chain, &error));
     for (int i = 0; i < 4; i++) {
         FINISH(crp_topics_sweep(chain, NULL, fits, &error));
         FINISH(crp_topics_resample(chain, i > 1, &error));
@@ -93,12 +94,14 @@ static crp_status search_once(crp_topic_search *search) {
     CHECK(n > 20 && n < MOST_TOPICS);
     CRP_TRY(crp_topic_search_init(search, &error));
     FINISH(crp_topic_search_sort(search, &error));
+    double entropies[MOST_TOPICS] = {0};
+    FINISH(crp_topic_search_entropies(search, entropies, &error));
     for (int32_t k = 0; k < n; k++) {
         numbers[k] = k, numbers[n + k] = n + k;
         if (!(follows[k] = chain->sizes[k] > 0))
             continue;
         FINISH(crp_topic_search_dissolve(search, k, received, &error));
-        CHECK(isfinite(search->gain) && search->entropy > 0 && received[k] == 0);
+        CHECK(isfinite(search->gain) && entropies[k] > 0 && received[k] == 0);
         if (k != topics[0])
             FINISH(crp_topic_search_merge(search, k, topics[0], &error));
         FINISH(crp_topic_search_split(search, k, n + k, &moved, &error));
@@ -111,6 +114,7 @@ static crp_status search_once(crp_topic_search *search) {
     for (int32_t k = 0; k <= 2 * n; k++)
         shares[k] = 1. / (2 * n + 1);
     FINISH(crp_topics_seat(chain, shares, 2 * n, &error));
+    FINISH(crp_topics_tally(chain, &error));
     check_whole(chain);
     return CRP_OK;
 }

@@ -58,6 +58,7 @@ void crp_topics_free(crp_topics *chain) {
     if (chain->row) {
         free(chain->row->counts);
         free(chain->row->rates);
+        free(chain->row->masses);
         free(chain->row->listed);
         free(chain->row->is_listed);
     }
@@ -89,6 +90,7 @@ crp_status crp_topics_reserve(crp_topics *chain, int32_t needed, crp_error *erro
     WIDEN(chain->tables);
     WIDEN(chain->row->counts);
     WIDEN(chain->row->rates);
+    WIDEN(chain->row->masses);
     WIDEN(chain->row->listed);
     WIDEN(chain->row->is_listed);
     chain->room = (int32_t)room;
@@ -121,16 +123,32 @@ static crp_status clear(void *job, int32_t from, int32_t to, crp_error *error) {
     }
     chain->unopened = chain->document_concentration * asked->shares[asked->n];
     chain->n_topics = chain->n_seated = asked->n;
-    for (int64_t i = 0; i < (int64_t)chain->n_documents + chain->n_words; i++)
-        chain->by_document[i].length = 0;
     return CRP_OK;
 }
 
-static crp_status count(void *job, int32_t from, int32_t to, crp_error *error) {
+static crp_status count_sizes(void *job, int32_t from, int32_t to, crp_error *error) {
     crp_topics *chain = ((seating *)job)->chain;
-    for (int32_t i = from; i < to; i++)
+    for (int32_t i = from; i < to; i++) {
         if (chain->topics[i] < 0 || chain->topics[i] >= chain->n_topics)
             return crp_fail(error, CRP_INVALID, "there is no topic %" PRId32, chain->topics[i]);
+        chain->sizes[chain->topics[i]]++;
+    }
+    return CRP_OK;
+}
+
+crp_status crp_topics_seat(crp_topics *chain, const double *shares, int32_t n, crp_error *error) {
+    const crp_topics_pass passes[] = {{clear, 1, 1}, {count_sizes, chain->n_tokens, 10}};
+    CRP_TRY(CRP_RUN(chain, (&(seating){chain, shares, n}), passes, error));
+    crp_topics_refresh(chain);
+    return CRP_OK;
+}
+
+static crp_status tally_tokens(void *job, int32_t from, int32_t to, crp_error *error) {
+    (void)error;
+    crp_topics *chain = job;
+    if (from == 0)
+        for (int64_t i = 0; i < (int64_t)chain->n_documents + chain->n_words; i++)
+            chain->by_document[i].length = 0;
     crp_row *row = chain->row;
     for (int32_t i = from, w = crp_topics_word(chain, from); i < to; w++) {
         crp_row_open(chain, w);
@@ -139,16 +157,13 @@ static crp_status count(void *job, int32_t from, int32_t to, crp_error *error) {
             crp_tally_add(&chain->by_document[chain->documents[i]], k);
             crp_row_list(row, k);
             row->counts[k]++;
-            chain->sizes[k]++;
         }
         crp_row_close(chain, true);
     }
     return CRP_OK;
 }
 
-crp_status crp_topics_seat(crp_topics *chain, const double *shares, int32_t n, crp_error *error) {
-    const crp_topics_pass passes[] = {{clear, 1, 1}, {count, chain->n_tokens, 100 + n}};
-    CRP_TRY(CRP_RUN(chain, (&(seating){chain, shares, n}), passes, error));
-    crp_topics_refresh(chain);
-    return CRP_OK;
+crp_status crp_topics_tally(crp_topics *chain, crp_error *error) {
+    const crp_topics_pass passes[] = {{tally_tokens, chain->n_tokens, 100 + chain->n_topics}};
+    return CRP_RUN(chain, chain, passes, error);
 }

@@ -60,9 +60,12 @@ typedef struct {
 crp_status crp_topics_init(crp_topics *chain, crp_error *error);
 void crp_topics_free(crp_topics *chain);
 
-/* Counts `topics` afresh. `shares` has the corpus's share of each of the n topics, and then that of
- * all the unopened ones. */
+/* Takes `topics` afresh, and counts their sizes. `shares` has the corpus's share of each of the n
+ * topics, and then that of all the unopened ones. */
 crp_status crp_topics_seat(crp_topics *chain, const double *shares, int32_t n, crp_error *error);
+
+/* Counts the topics in each document and word. After a seating, all that follows needs this. */
+crp_status crp_topics_tally(crp_topics *chain, crp_error *error);
 
 /* Draws each token's topic given all the others. Either output may be NULL, and is added to.
  *

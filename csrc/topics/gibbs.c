@@ -3,10 +3,7 @@
 
 #include "math/elementary.h"
 #include "math/variates.h"
-#include "row.h"
-
-/* How many tokens ahead a document's tally is fetched, and twice that for where it lies. */
-enum { AHEAD = 4 };
+#include "bucket.h"
 
 typedef struct {
     crp_topics *chain;
@@ -38,54 +35,50 @@ typedef struct {
 /* Adds the chances of the token's own topic and of the document's bucket, not their outcome, which
  * takes most of the noise out of the estimate. A draw from the weights' bucket counts as it falls.
  */
-CRP_INLINE void add_chances(double *counts, const crp_row *row, const crp_tally *document,
+CRP_INLINE void add_chances(double *counts, const crp_bucket *bucket, const crp_tally *document,
                             int32_t own, double staying, double total) {
     double scale = 1 / total;
     counts[own] += staying * scale;
-    for (const crp_entry *e = document->entries; e < document->entries + document->length; e++)
-        counts[e->topic] += e->count * row->rates[e->topic] * scale;
+    for (int32_t j = 0; j < document->length; j++)
+        counts[document->entries[j].topic] += bucket->masses[j] * scale;
 }
 
 CRP_INLINE crp_status reseat(crp_topics *chain, int32_t token, const turn *word, crp_error *error) {
     crp_row *row = chain->row;
     crp_tally *document = &chain->by_document[chain->documents[token]];
     int32_t own = chain->topics[token], topic;
-    crp_entry *own_entry;
+    double roll = crp_twister_roll(chain->twister);
 
     /* Most tokens stay, so the own topic is weighed apart, with no count changed yet. */
     double rate = row->rates[own], weight = chain->weights[own];
     double own_rate =
         (row->counts[own] - 1 + row->base) / (chain->sizes[own] - 1 + chain->base_mass);
-    row->rates[own] = 0;
-    double by_document = crp_row_document_mass(row, document, own, &own_entry);
-    double staying = (own_entry->count - 1 + weight) * own_rate;
+    crp_bucket bucket = crp_bucket_weigh(row, document, own);
+    double staying = (bucket.own_count - 1 + weight) * own_rate;
     double by_weight = row->total - weight * rate;
-    double total = staying + by_document + (by_weight + word->unopened);
+    double total = staying + (bucket.total + (by_weight + word->unopened));
     if (word->fits) {
         double chance = total / (document->tokens - 1 + chain->document_concentration);
         double frequency = (double)chain->by_word[row->word].tokens / chain->n_tokens;
         word->fits[chain->documents[token]] += crp_log(chance / frequency);
     }
     if (word->counts)
-        add_chances(word->counts, row, document, own, staying, total);
+        add_chances(word->counts, &bucket, document, own, staying, total);
 
-    double point = crp_twister_roll(chain->twister) * total - staying;
-    if (point < 0) {
-        row->rates[own] = rate;
+    double point = roll * total - staying;
+    if (point < 0)
         return CRP_OK;
-    }
-    if (point < by_document) {
-        int32_t j = crp_row_find_in_document(row, document, point);
-        row->rates[own] = rate;
+    crp_entry *own_entry = document->entries + bucket.own_place;
+    if (point < bucket.total) {
+        int32_t j = crp_bucket_find(&bucket, document->length, point);
         if (j < 0)
             return CRP_OK;
         topic = document->entries[j].topic;
         document->entries[j].count++;
         crp_tally_take(document, own_entry);
     } else {
-        row->rates[own] = rate;
         crp_row_set_rate(chain, own, 0);
-        topic = crp_row_find_in_weights(chain, point -= by_document);
+        topic = crp_row_find_in_weights(chain, point -= bucket.total);
         crp_row_set_rate(chain, own, rate);
         if (point >= by_weight && word->unopened > 0)
             CRP_TRY(open_topic(chain, &topic, error));
@@ -102,16 +95,6 @@ CRP_INLINE crp_status reseat(crp_topics *chain, int32_t token, const turn *word,
     return CRP_OK;
 }
 
-/* The documents come in no useful order, so in a large corpus each would miss the cache. */
-CRP_INLINE void fetch_ahead(const crp_topics *chain, int32_t token) {
-    if (token + 2 * AHEAD >= chain->n_tokens)
-        return;
-    __builtin_prefetch(&chain->by_document[chain->documents[token + 2 * AHEAD]]);
-    uintptr_t entries = (uintptr_t)chain->by_document[chain->documents[token + AHEAD]].entries;
-    for (int line = 0; line < 3; line++)
-        __builtin_prefetch((const void *)(entries + 64 * (uintptr_t)line));
-}
-
 static crp_status reseat_tokens(void *job, int32_t from, int32_t to, crp_error *error) {
     const sweep *asked = job;
     crp_topics *chain = asked->chain;
@@ -123,7 +106,7 @@ static crp_status reseat_tokens(void *job, int32_t from, int32_t to, crp_error *
                      asked->fits};
         int32_t end = chain->word_starts[w + 1] < to ? chain->word_starts[w + 1] : to;
         for (; i < end && status == CRP_OK; i++) {
-            fetch_ahead(chain, i);
+            crp_topics_fetch_ahead(chain, i);
             word.unopened = chain->unopened * fresh_rate;
             status = reseat(chain, i, &word, error);
         }

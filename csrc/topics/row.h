@@ -1,8 +1,8 @@
 /* One word's counts, spread over all topics, and the draw of a topic for one of its tokens.
  *
  * A topic's mass is (its tokens in the document + its weight) * its rate of the word. The first
- * term is summed over the document's short list, and the second, which is the same for every
- * document, is kept up to date: the two buckets of Yao, Mimno and McCallum (2009). */
+ * term is summed over the document's short list (bucket.h), and the second, which is the same for
+ * every document, is kept up to date: the two buckets of Yao, Mimno and McCallum (2009). */
 #ifndef CRP_TOPICS_ROW_H
 #define CRP_TOPICS_ROW_H
 
@@ -20,6 +20,7 @@ typedef struct crp_row {
     double lanes[CRP_LANES], total; /* sums of weight * rate */
     int32_t *listed, n_listed;      /* the topics that have held the word since it was opened */
     bool *is_listed;
+    double *masses; /* room for a document's bucket */
 } crp_row;
 
 void crp_row_open(crp_topics *chain, int32_t word);
@@ -51,35 +52,7 @@ CRP_INLINE void crp_row_count(crp_topics *chain, int32_t topic, int32_t change) 
     crp_row_set_rate(chain, topic, ((row->counts[topic] += change) + row->base) * inverse);
 }
 
-/* The document's bucket. It also finds the entry of the topic `own`: from the end, so that padding
- * cannot pass for it. */
-CRP_INLINE double crp_row_document_mass(const crp_row *row, const crp_tally *document, int32_t own,
-                                        crp_entry **own_entry) {
-    double sums[CRP_TALLY_GROUP] = {0};
-    crp_entry *first = document->entries, *found = first;
-    crp_entry *group = first + crp_tally_room(document->length);
-    do {
-        group -= CRP_TALLY_GROUP;
-        for (int j = CRP_TALLY_GROUP - 1; j >= 0; j--) {
-            sums[j] += group[j].count * row->rates[group[j].topic];
-            found = group[j].topic == own ? group + j : found;
-        }
-    } while (group > first);
-    *own_entry = found;
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
-
-/* The entry at a point in the document's bucket. Here and below, rounding may leave the point just
- * past the end, and then the answer is -1. */
-CRP_INLINE int32_t crp_row_find_in_document(const crp_row *row, const crp_tally *document,
-                                            double point) {
-    for (int32_t j = 0; j < document->length; j++)
-        if ((point -= document->entries[j].count * row->rates[document->entries[j].topic]) < 0)
-            return j;
-    return -1;
-}
-
-/* The topic at a point in the weights' bucket. */
+/* The topic at a point in the weights' bucket, or -1 if rounding has left it just past the end. */
 CRP_INLINE int32_t crp_row_find_in_weights(const crp_topics *chain, double point) {
     const crp_row *row = chain->row;
     int32_t k = 0;

@@ -30,8 +30,7 @@ typedef struct {
 /* Zero it, set `chain`, and call crp_topic_search_init. */
 typedef struct {
     crp_topics *chain;
-    double gain;    /* in nats, by the last trial */
-    double entropy; /* the part of a dissolved topic's gain that is minus the log of that chance */
+    double gain; /* in nats, by the last trial */
     /* python: skip */
     crp_token *tokens;     /* in order of topic, and then as in the chain */
     int32_t *destinations; /* of those tokens, by their topic's last trial */
@@ -39,6 +38,7 @@ typedef struct {
     int64_t starts_room;
     crp_note *by_document, *by_word;
     int32_t *present, n_present; /* the documents of the topic being split */
+    int32_t n_links;             /* its tokens that link two documents */
     int32_t seen[2];             /* the tokens so far on each side of a merger */
     crp_long_product odds;
     /* python: resume */
@@ -47,11 +47,17 @@ typedef struct {
 crp_status crp_topic_search_init(crp_topic_search *search, crp_error *error);
 void crp_topic_search_free(crp_topic_search *search);
 
-/* Sorts the tokens by topic. The trials need this after any change to the chain. */
+/* Sorts the tokens by topic. The trials need this after any change to the chain. Only entropies and
+ * dissolving need its tallies. */
 crp_status crp_topic_search_sort(crp_topic_search *search, crp_error *error);
 
+/* Adds to each topic's entropy: minus the log of the chance that just its tokens have it. */
+crp_status crp_topic_search_entropies(crp_topic_search *search, double *entropies,
+                                      crp_error *error);
+
 /* Reseats a topic's tokens one by one among the others, and counts in `received` how many each
- * takes. The gain leaves out that the documents' concentration falls by the topic's weight. */
+ * takes. The gain leaves out its entropy, and that the documents' concentration falls by the
+ * topic's weight. */
 crp_status crp_topic_search_dissolve(crp_topic_search *search, int32_t topic, int32_t *received,
                                      crp_error *error);
 

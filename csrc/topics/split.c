@@ -22,6 +22,7 @@ enum { ITERATIONS = 12 };
 typedef struct {
     crp_topic_search *search;
     const crp_token *tokens; /* the topic's */
+    int32_t *links;          /* some of their places, kept where the destinations will go */
     int32_t topic, twin, *moved;
 } trial;
 
@@ -36,7 +37,7 @@ static crp_status meet_documents(void *job, int32_t from, int32_t to, crp_error 
     crp_topic_search *search = asked->search;
     const crp_token *tokens = asked->tokens;
     if (from == 0)
-        search->n_present = *asked->moved = 0;
+        search->n_present = search->n_links = *asked->moved = 0;
     for (int32_t i = from; i < to; i++) {
         crp_note *document = &search->by_document[tokens[i].document];
         if (!document->counts[0]) {
@@ -49,17 +50,33 @@ static crp_status meet_documents(void *job, int32_t from, int32_t to, crp_error 
     return CRP_OK;
 }
 
+/* Only a word's first token in a document counts, and only if another document has the word. */
+static crp_status find_links(void *job, int32_t from, int32_t to, crp_error *error) {
+    (void)error;
+    const trial *asked = job;
+    crp_topic_search *search = asked->search;
+    int32_t n = search->n_links;
+    for (int32_t i = from; i < to; i++) {
+        asked->links[n] = i;
+        n += is_first_in_document(asked->tokens, i) &
+             (search->by_word[asked->tokens[i].word].counts[0] > 1);
+    }
+    search->n_links = n;
+    return CRP_OK;
+}
+
 static crp_status score_words(void *job, int32_t from, int32_t to, crp_error *error) {
     (void)error;
     const trial *asked = job;
     crp_topic_search *search = asked->search;
-    const crp_token *tokens = asked->tokens;
-    int32_t word = from ? tokens[from - 1].word : -1;
+    if (from >= search->n_links)
+        return CRP_OK;
+    int32_t word = from ? asked->tokens[asked->links[from - 1]].word : -1;
     float sum = from ? search->by_word[word].score : 0;
-    for (int32_t i = from; i < to; i++) {
-        sum = sum * (tokens[i].word == word) +
-              search->by_document[tokens[i].document].score * is_first_in_document(tokens, i);
-        word = tokens[i].word;
+    for (int32_t j = from; j < to && j < search->n_links; j++) {
+        crp_token token = asked->tokens[asked->links[j]];
+        sum = sum * (token.word == word) + search->by_document[token.document].score;
+        word = token.word;
         search->by_word[word].score = sum;
     }
     return CRP_OK;
@@ -69,12 +86,12 @@ static crp_status score_documents(void *job, int32_t from, int32_t to, crp_error
     (void)error;
     const trial *asked = job;
     crp_topic_search *search = asked->search;
-    const crp_token *tokens = asked->tokens;
-    for (int32_t i = from; i < to; i++) {
-        crp_note *document = &search->by_document[tokens[i].document];
-        const crp_note *word = &search->by_word[tokens[i].word];
-        document->next += (word->score - document->score) * is_first_in_document(tokens, i) /
-                          ((float)word->counts[0] - 1 + WORD_DAMPING);
+    for (int32_t j = from; j < to && j < search->n_links; j++) {
+        crp_token token = asked->tokens[asked->links[j]];
+        crp_note *document = &search->by_document[token.document];
+        const crp_note *word = &search->by_word[token.word];
+        document->next +=
+            (word->score - document->score) / ((float)word->counts[0] - 1 + WORD_DAMPING);
     }
     return CRP_OK;
 }
@@ -130,10 +147,13 @@ static crp_status forget_documents(void *job, int32_t from, int32_t to, crp_erro
 
 crp_status crp_topic_search_split(crp_topic_search *search, int32_t topic, int32_t twin,
                                   int32_t *moved, crp_error *error) {
-    trial asked = {search, search->tokens + search->starts[topic], topic, twin, moved};
+    int32_t start = search->starts[topic];
+    trial asked = {search, search->tokens + start, search->destinations + start, topic, twin,
+                   moved};
     int32_t size = search->chain->sizes[topic];
-    crp_topics_pass passes[1 + 3 * ITERATIONS + 2], *next = passes;
+    crp_topics_pass passes[2 + 3 * ITERATIONS + 2], *next = passes;
     *next++ = (crp_topics_pass){meet_documents, size, 50};
+    *next++ = (crp_topics_pass){find_links, size, 20};
     for (int i = 0; i < ITERATIONS; i++) {
         *next++ = (crp_topics_pass){score_words, size, 20};
         *next++ = (crp_topics_pass){score_documents, size, 20};

@@ -32,6 +32,7 @@ class Chain:
         state.n_documents = len(corpus.lengths)
         state.document_concentration = state.corpus_concentration = state.base_rate = 1
         monitor.call(lib.crp_topics_init, state)
+        self._is_tallied = False
 
     @property
     def sizes(self) -> Integers:
@@ -47,12 +48,21 @@ class Chain:
         whole = np.append(shares, unopened)
         source = _core.source(whole / whole.sum())
         self.monitor.call(lib.crp_topics_seat, self.state, source, len(shares))
+        self._is_tallied = False
+
+    def tally(self) -> None:
+        """Count the topics in each document and word. A run of splits can do without."""
+        if not self._is_tallied:
+            self.monitor.call(lib.crp_topics_tally, self.state)
+            self._is_tallied = True
 
     def sweep(self, counts: Floats | None = None, fits: Floats | None = None) -> None:
         """Draw every token's topic, and add to the outputs that csrc/topics/chain.h describes."""
         outputs = [ffi.NULL if out is None else _core.target(out) for out in (counts, fits)]
+        self.tally()
         self.monitor.call(lib.crp_topics_sweep, self.state, *outputs)
 
     def resample(self, learn: bool = True) -> None:
         """Draw the weights; and unless told not to learn, the concentrations and the base."""
+        self.tally()
         self.monitor.call(lib.crp_topics_resample, self.state, learn)

@@ -80,15 +80,20 @@ class Search:
 
         Every topic that has a weight must have tokens, as after `Chain.resample`.
         """
-        topics = np.flatnonzero(self._sizes).tolist() if self.n_topics > 1 else []
-        return sorted((self._cheapest(k, most_credit) for k in topics), key=lambda r: r.gain)
+        if self.n_topics == 1:
+            return []
+        self._chain.tally()
+        entropies = np.zeros(len(self._sizes))
+        self._call(lib.crp_topic_search_entropies, self._state, _core.target(entropies))
+        extras = entropies + np.minimum(_ENTROPY_CREDIT * entropies, most_credit)
+        cheapest = (self._cheapest(k, extras[k]) for k in np.flatnonzero(self._sizes).tolist())
+        return sorted(cheapest, key=lambda removal: removal.gain)
 
-    def _cheapest(self, topic: int, most_credit: float) -> Removal:
+    def _cheapest(self, topic: int, entropy: float) -> Removal:
         sizes, state = self._sizes, self._state
         received = np.zeros(len(sizes), np.int32)
         self._call(lib.crp_topic_search_dissolve, state, topic, _core.target(received))
-        gain = state.gain - self._cost_of_weight(self._shares[topic])
-        gain += min(_ENTROPY_CREDIT * state.entropy, most_credit)
+        gain = state.gain + entropy - self._cost_of_weight(self._shares[topic])
         partners = np.argsort(-received / np.sqrt(sizes + 1), stable=True)[:_PARTNERS].tolist()
         cheapest = Removal(gain, topic, partners[0], received)
         for other in [] if self.is_newborn(topic) else partners:
