@@ -18,12 +18,23 @@ from crp.topics._corpus import Corpus
 #: Peers are scored at whichever multiple of their documents' prior suits them best.
 SCALES = (0.25, 0.5, 1, 2, 4)
 
+N_ITERS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 19, 20, 40)
 
-def time_to_perplexity(report, name, counts, hdp=True):
-    """A whole fit, at the least `n_iter` that is as good, against each peer's training."""
+
+def time_to_perplexity(report, name, counts, hdp=True, n_seeds=3):
+    """A whole fit, at the least `n_iter` that is as good, against each peer's training.
+
+    Our time and perplexity are means over seeds, so that one lucky fit cannot win the race.
+    """
     train, test = corpora.split(counts)
-    ours = cache(lambda n_iter: peers.ours(train, n_iter=n_iter))
-    n_topics = len(ours(20).prior)
+
+    @cache
+    def mean_fit(n_iter):
+        fits = (peers.ours(train, n_iter=n_iter, random_state=seed) for seed in range(n_seeds))
+        return np.mean([(fit.seconds, fit.perplexity(test)) for fit in fits], axis=0)
+
+    ours = peers.ours(train)
+    n_topics = len(ours.prior)
     tried = {eta: peers.tomotopy_lda(train, n_topics, eta) for eta in peers.ETAS}
     eta = min(tried, key=lambda eta: tried[eta].perplexity(test, SCALES))
     lda, told = tried[eta], f"tomotopy's LDA, told {n_topics} topics (eta {eta})"
@@ -38,21 +49,21 @@ def time_to_perplexity(report, name, counts, hdp=True):
         rivals.append((f"the better HDP ({best}'s)", both[best], 20))
     for rival, fitted, target in rivals:
         goal = fitted.perplexity(test, SCALES)
-        fits = (ours(n_iter) for n_iter in (1, 2, 3, 5, 8, 12, 20, 40))
-        seconds = next((fit.seconds for fit in fits if fit.perplexity(test) <= goal), np.inf)
+        reached = (seconds for seconds, found in map(mean_fit, N_ITERS) if found <= goal)
+        seconds = next(reached, np.inf)
         case = f"{name}: to the perplexity, {goal:,.0f}, of {rival}"
         report.faster(case, seconds, fitted.seconds, target)
-    detail = f"{duration(ours(20).seconds)} against {duration(lda.seconds)}; perplexity "
-    detail += f"{ours(20).perplexity(test):,.0f} against {lda.perplexity(test, SCALES):,.0f}"
+    detail = f"{duration(ours.seconds)} against {duration(lda.seconds)}; perplexity "
+    detail += f"{ours.perplexity(test):,.0f} against {lda.perplexity(test, SCALES):,.0f}"
     case = f"{name}: a default fit against that LDA, times as fast"
-    report.figure(case, lda.seconds / ours(20).seconds, detail)
-    return ours(20), lda
+    report.figure(case, lda.seconds / ours.seconds, detail)
+    return ours, lda
 
 
 def sweep_rate(name, counts):
     """Sweeps among the topics that a fit ends with: a case, and its million tokens a second."""
     corpus = Corpus.of(counts)
-    fit = _fitting.Fit(_fitting.Start(corpus, 1, None, 8, np.random.SeedSequence(0)), Monitor())
+    fit = _fitting.Fit(_fitting.Start(corpus, 1, None, 20, np.random.SeedSequence(0)), Monitor())
     fit.start()
     fit.explore()
     fit.prune()

@@ -42,7 +42,9 @@ static crp_status meet_documents(void *job, int32_t from, int32_t to, crp_error 
         crp_note *document = &search->by_document[tokens[i].document];
         if (!document->counts[0]) {
             search->present[search->n_present++] = tokens[i].document;
-            document->score = (float)(crp_twister_roll(search->chain->twister) - 0.5);
+            /* The signs alternate, so that even documents with no word in common are divided. */
+            double size = crp_twister_roll(search->chain->twister) / 2;
+            document->score = (float)(search->n_present % 2 ? size : -size);
         }
         document->counts[0] += is_first_in_document(tokens, i);
         search->by_word[tokens[i].word].counts[0] += is_first_in_document(tokens, i);

@@ -50,6 +50,13 @@ class Chain:
         self.monitor.call(lib.crp_topics_seat, self.state, source, len(shares))
         self._is_tallied = False
 
+    def set_priors(self, concentration: float, base: Floats) -> None:
+        """Change the documents' concentration and the base. The next sweep opens no topic."""
+        was_tallied, self.base[:] = self._is_tallied, base
+        self.state.document_concentration = concentration
+        self.seat(self.weights)
+        self._is_tallied = was_tallied
+
     def tally(self) -> None:
         """Count the topics in each document and word. A run of splits can do without."""
         if not self._is_tallied:

@@ -12,7 +12,7 @@ from crp.topics._chain import Chain
 from crp.topics._corpus import Corpus, Floats
 from crp.topics._search import Search
 
-#: The sweeps that are averaged by default. With fewer, every stage shortens in proportion.
+#: The sweeps that are averaged by default. With fewer, a run is a quick look, and does not explore.
 DEFAULT_ITERATIONS = 20
 
 # In real text the gain of one more topic falls about as tokens / topics, and never to nothing. So
@@ -22,8 +22,13 @@ DEFAULT_ITERATIONS = 20
 _PRICES_PER_ROOT_TOKEN, _BURSTINESSES = (0.15, 0.75), (0.03, 0.12)
 
 # Bursts also make the learned base too small for new documents. The last sweeps enlarge it by up to
-# this factor, which frees rare words to move and lowers the perplexity of news by up to 1%.
-_LOOSENINGS = (1.0, 1.5)
+# this factor, which frees rare words to move and lowers the perplexity of news by 1% or 2%.
+_LOOSENINGS = (1.0, 2.5)
+
+# New documents suit the topics less well than those that made them. So each word's pseudo-count
+# gains this share of the mean one; and the concentration, which in short documents matters most,
+# grows by this many tokens over their mean length.
+_SPARE_BASE, _SPARE_TOKENS = 0.3, 6
 
 # A large blend of other topics can seem to gain this much, since they are tried in its place before
 # they have adapted to it. Real topics gain ten times as much.
@@ -36,16 +41,31 @@ _RESOLUTION_POWER = 1.4
 _START_PER_ROOT_TOKEN = 0.25
 
 # Sweeps before the priors are learned. The first topics are poor, and priors learned from them
-# would flatten what structure they have.
-_FROZEN_SWEEPS = 25
+# would flatten what structure they have. Instead the priors start loose, so that tokens move
+# freely, and tighten: the concentration and the base's mass, first and last. Each is at most a
+# share of the documents' mean length, or of the number of words.
+_ANNEALING_SWEEPS = 20
+_ANNEALED = (40, 600), (4, 400)
+_ANNEALED_SHARES = (1 / 2, 1 / 4), (1 / 15, 1 / 10)
 
 # Sweeps in which new topics can form, and in which the others can settle after a removal.
 _FORMING_SWEEPS, _SETTLING_SWEEPS = 12, 6
 
-# Exploring ends once so many rounds in a row have set no record; pruning, once no more than this
-# share of the topics fails. Each also has a bound on its rounds.
-_CALM_ROUNDS, _MOST_ROUNDS = 2, 20
-_SETTLED, _MOST_PRUNING_ROUNDS = 0.02, 6
+# Among a few topics that share most of their words, the concentration climbs slowly, and until it
+# has, all their gains seem too small. So with no more than so many topics, sweeps go on in spells
+# while each raises it by this factor. A run has only so many further spells.
+_FEW_TOPICS, _SPELL, _RISING, _MOST_SPELLS = 32, 20, 1.03, 15
+
+# Exploring ends once so many rounds in a row have set no record; or one, if chance moves the count
+# by so much that there is no exact one to find.
+_CALM_ROUNDS, _VAGUE, _MOST_ROUNDS = 2, 6, 20
+
+# Pruning ends once no more than this share of the topics fails.
+_SETTLED, _MOST_PRUNING_ROUNDS = 0.02, 7
+
+# A quick look prunes once for so many of its iterations. Its topics have not had the time to earn
+# their full price, and pay this share.
+_ITERATIONS_PER_PRUNING, _QUICK_PRICE = 10, 0.5
 
 # A round leaves at least this share of the last one's topics, so that those still forming can
 # inherit from the rest; or the second share, if fewer than the third pay.
@@ -69,15 +89,30 @@ class Start:
     n_iter: int
     seed: np.random.SeedSequence
 
-    def scaled(self, number: int) -> int:
-        return math.ceil(number * min(self.n_iter / DEFAULT_ITERATIONS, 1))
+    @property
+    def is_quick(self) -> bool:
+        return self.n_iter < DEFAULT_ITERATIONS
+
+    @property
+    def annealing_sweeps(self) -> int:
+        return min(2 * self.n_iter, _ANNEALING_SWEEPS)
+
+    @property
+    def settling_sweeps(self) -> int:
+        return min(math.ceil(self.n_iter / 2), _SETTLING_SWEEPS)
+
+    @property
+    def pruning_rounds(self) -> int:
+        """At most."""
+        quick = math.ceil(self.n_iter / _ITERATIONS_PER_PRUNING)
+        return quick if self.is_quick else _MOST_PRUNING_ROUNDS
 
     @property
     def steps(self) -> int:
         """The sweeps of a typical run, for the progress bar."""
-        rounds = 2 * self.scaled(_CALM_ROUNDS) + 1
-        search = 2 * rounds * self.scaled(_FORMING_SWEEPS) + 3 * self.scaled(_SETTLING_SWEEPS)
-        return self.scaled(_FROZEN_SWEEPS) + search + self.n_iter
+        exploring = 0 if self.is_quick else 8 * _FORMING_SWEEPS
+        pruning = min(self.pruning_rounds, 4) * self.settling_sweeps
+        return self.annealing_sweeps + exploring + pruning + self.n_iter
 
 
 @dataclass(frozen=True)
@@ -104,7 +139,8 @@ class _Verdict:
 def run(start: Start, monitor: Monitor) -> Topics:
     fit = Fit(start, monitor)
     fit.start()
-    fit.explore()
+    if not start.is_quick:
+        fit.explore()
     fit.prune()
     return fit.average()
 
@@ -118,31 +154,51 @@ class Fit:
         self.search = Search(self.chain)
         rate = np.interp(self.corpus.burstiness, _BURSTINESSES, _PRICES_PER_ROOT_TOKEN)
         self.price = float(rate) * self.corpus.n_tokens**0.5 / start.resolution**_RESOLUTION_POWER
+        self.price *= _QUICK_PRICE if start.is_quick else 1
+        self.spells = _MOST_SPELLS
         self.loosening = np.interp(self.corpus.burstiness, _BURSTINESSES, _LOOSENINGS)
         self.warm_up_steps = start.steps - start.n_iter
 
-    def sweep(self, n: int, learn: bool = True) -> Floats:
-        """Sweep n times, or fewer in a short run. Gives the documents' fits in the last two."""
+    def sweep(self, n: int) -> Floats:
+        """Sweep n times, and learn the priors. Gives the documents' fits in the last two."""
         fits = np.zeros(len(self.corpus.lengths))
-        for left in range(self.plan.scaled(n), 0, -1):
-            self.chain.sweep(fits=fits if learn and left <= 2 else None)
-            if learn:
+        for left in range(n, 0, -1):
+            self.chain.sweep(fits=fits if left <= 2 else None)
+            # While topics form, the priors can lag a little.
+            if left % 2 or n != _FORMING_SWEEPS:
                 self.chain.resample()
-            self.chain.monitor.advance(int(self.warm_up_steps > 0))
-            self.warm_up_steps -= 1
+            self.advance()
         return fits
+
+    def advance(self) -> None:
+        self.chain.monitor.advance(int(self.warm_up_steps > 0))
+        self.warm_up_steps -= 1
+
+    def settle(self, n: int) -> Floats:
+        """Sweep n times before a verdict, or longer if a few topics are still drawing apart."""
+        state = self.chain.state
+        if self.plan.is_quick or not 1 < state.n_seated <= _FEW_TOPICS:
+            return self.sweep(n)
+        while True:
+            before = state.document_concentration
+            fits = self.sweep(_SPELL)
+            if not self.spells or state.document_concentration < _RISING * before:
+                return fits
+            self.spells -= 1
 
     def start(self) -> None:
         """Divide the documents into too many topics, and let the tokens move among them."""
-        corpus, state = self.corpus, self.chain.state
-        # Priors a little sparser than most text proves to be, under which topics form soonest.
-        roots = np.sqrt(corpus.frequencies)
-        self.chain.base[:] = roots / roots.sum() * min(150, len(roots) / 10)
-        state.document_concentration = min(8, corpus.lengths.mean() / 10)
-        self.chain.seat(np.ones(1))
+        corpus, chain = self.corpus, self.chain
+        chain.seat(np.ones(1))
         suited = _START_PER_ROOT_TOKEN * corpus.n_tokens**0.5 * min(self.plan.resolution, 2)
         self.search.divide(self.plan.n_topics or math.ceil(suited) + 1)
-        self.sweep(_FROZEN_SWEEPS, learn=False)
+        roots = np.sqrt(corpus.frequencies)
+        bounds = np.multiply(_ANNEALED_SHARES, (corpus.lengths.mean(), len(roots)))
+        first, last = np.minimum(_ANNEALED, bounds)
+        for concentration, mass in np.geomspace(first, last, self.plan.annealing_sweeps):
+            chain.set_priors(concentration, roots * (mass / roots.sum()))
+            chain.sweep()
+            self.advance()
 
     def explore(self) -> None:
         """Remove the topics that do not pay and try out new ones, until the count stops rising.
@@ -151,8 +207,8 @@ class Fit:
         """
         search, before = self.search, self.chain.state.n_topics
         record, calm, sweeps = 0, 0, _SETTLING_SWEEPS
-        for _ in range(self.plan.scaled(_MOST_ROUNDS) - 1):
-            fits = self.sweep(sweeps)
+        for _ in range(_MOST_ROUNDS - 1):
+            fits = self.settle(sweeps)
             search.begin()
             verdict = self.weed(before)
             before = search.n_topics
@@ -164,7 +220,7 @@ class Fit:
                 continue
             calm = 0 if verdict.paying > record + verdict.noise else calm + 1
             record = max(record, verdict.paying)
-            if calm == self.plan.scaled(_CALM_ROUNDS):
+            if calm >= (1 if verdict.noise >= _VAGUE else _CALM_ROUNDS):
                 break
             # Seeds take twice as long to form as the halves of a topic do.
             search.seed(fits, _SEED_DOCUMENTS, math.ceil(_SEEDS * before) + 1)
@@ -193,7 +249,7 @@ class Fit:
         kept = search.n_topics
         return _Verdict(
             paying=kept - len(spared - merged_into),
-            noise=math.sqrt(sum(self.price <= removal.gain < 2 * self.price for removal in judged)),
+            noise=2 * math.sqrt(sum(self.price <= r.gain < 2 * self.price for r in judged)),
             is_hopeless=is_hopeless,
             is_falling=kept <= least,
             is_growing=kept > _GROWING * before + 1 or (bool(judged) and not failing),
@@ -202,8 +258,8 @@ class Fit:
     def prune(self) -> None:
         """Remove the topics that do not pay, until next to none is left."""
         search = self.search
-        for _ in range(self.plan.scaled(_MOST_PRUNING_ROUNDS) + 1):
-            self.sweep(_SETTLING_SWEEPS)
+        for _ in range(self.plan.pruning_rounds):
+            self.settle(self.plan.settling_sweeps)
             search.begin()
             # The credit shelters topics while they form. It must not keep one that gains nothing.
             removals = search.removals(most_credit=self.price)
@@ -221,8 +277,7 @@ class Fit:
         chain.monitor.advance(max(self.warm_up_steps, 0))
         counts = np.zeros((len(self.corpus.columns), n))
         base, weights = chain.base.copy(), np.zeros(n)
-        chain.base *= self.loosening
-        chain.seat(chain.weights)
+        chain.set_priors(chain.state.document_concentration, base * self.loosening)
         fits = np.zeros(len(self.corpus.lengths))
         for left in range(n_iter, 0, -1):
             chain.sweep(counts, fits if left == 1 else None)
@@ -230,4 +285,6 @@ class Fit:
             weights += chain.weights
             chain.monitor.advance(1)
         counts /= n_iter
-        return Topics(counts, base, weights / n_iter, fits.sum() - n * self.price)
+        base += _SPARE_BASE * base.mean()
+        weights *= (1 + _SPARE_TOKENS / self.corpus.lengths.mean()) / n_iter
+        return Topics(counts, base, weights, fits.sum() - n * self.price)
