@@ -4,7 +4,7 @@
 """
 
 import resource
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -18,41 +18,47 @@ from crp.topics._corpus import Corpus
 #: Peers are scored at whichever multiple of their documents' prior suits them best.
 SCALES = (0.25, 0.5, 1, 2, 4)
 
-N_ITERS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 19, 20, 40)
+N_ITERS = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 40)
 
 
-def time_to_perplexity(report, name, counts, hdp=True, n_seeds=3):
+def time_to_perplexity(report, name, counts, hdp=True, n_seeds=1):
     """A whole fit, at the least `n_iter` that is as good, against each peer's training.
 
-    Our time and perplexity are means over seeds, so that one lucky fit cannot win the race.
+    A small corpus needs several seeds, since luck moves each side's perplexity by some percent.
     """
     train, test = corpora.split(counts)
 
-    @cache
-    def mean_fit(n_iter):
-        fits = (peers.ours(train, n_iter=n_iter, random_state=seed) for seed in range(n_seeds))
-        return np.mean([(fit.seconds, fit.perplexity(test)) for fit in fits], axis=0)
+    def mean(fit, scales=SCALES):
+        """The perplexity and the seconds."""
+        fits = map(fit, range(n_seeds))
+        return tuple(np.mean([(f.perplexity(test, scales), f.seconds) for f in fits], axis=0))
 
-    ours = peers.ours(train)
-    n_topics = len(ours.prior)
-    tried = {eta: peers.tomotopy_lda(train, n_topics, eta) for eta in peers.ETAS}
-    eta = min(tried, key=lambda eta: tried[eta].perplexity(test, SCALES))
-    lda, told = tried[eta], f"tomotopy's LDA, told {n_topics} topics (eta {eta})"
-    brief = peers.tomotopy_lda(train, n_topics, eta, 100)
-    rivals = [(told, lda, 3), ("that LDA stopped at 100 sweeps", brief, 3)]
+    default = cache(partial(peers.ours, train))
+    ours = default(0)
+    n_topics = round(np.mean([len(default(seed).prior) for seed in range(n_seeds)]))
+    ldas = {eta: cache(partial(peers.tomotopy_lda, train, n_topics, eta)) for eta in peers.ETAS}
+    eta = min(ldas, key=lambda eta: mean(ldas[eta]))
+    lda, brief = ldas[eta](0), partial(peers.tomotopy_lda, train, n_topics, eta, n_sweeps=100)
+    rivals = [
+        (f"tomotopy's LDA, told {n_topics} topics (eta {eta})", mean(ldas[eta]), 3),
+        ("that LDA stopped at 100 sweeps", mean(brief), 3),
+    ]
     if hdp:
         both = {
-            "tomotopy": peers.tomotopy_hdp(train, n_topics, eta),
-            "gensim": peers.gensim_hdp(train),
+            "tomotopy": mean(partial(peers.tomotopy_hdp, train, n_topics, eta)),
+            "gensim": mean(partial(peers.gensim_hdp, train)),
         }
-        best = min(both, key=lambda peer: both[peer].perplexity(test, SCALES))
+        best = min(both, key=both.get)
         rivals.append((f"the better HDP ({best}'s)", both[best], 20))
-    for rival, fitted, target in rivals:
-        goal = fitted.perplexity(test, SCALES)
-        reached = (seconds for seconds, found in map(mean_fit, N_ITERS) if found <= goal)
-        seconds = next(reached, np.inf)
+
+    @cache
+    def ours_at(n_iter):
+        return mean(default if n_iter == 20 else partial(peers.ours, train, n_iter=n_iter), [1])
+
+    for rival, (goal, theirs), target in rivals:
+        seconds = next((time for found, time in map(ours_at, N_ITERS) if found <= goal), np.inf)
         case = f"{name}: to the perplexity, {goal:,.0f}, of {rival}"
-        report.faster(case, seconds, fitted.seconds, target)
+        report.faster(case, seconds, theirs, target)
     detail = f"{duration(ours.seconds)} against {duration(lda.seconds)}; perplexity "
     detail += f"{ours.perplexity(test):,.0f} against {lda.perplexity(test, SCALES):,.0f}"
     case = f"{name}: a default fit against that LDA, times as fast"
@@ -84,7 +90,7 @@ def bytes_a_token(documents, tokens, n_topics):
 def run(report):
     report.section("Topics")
     fifty, two_hundred = corpora.zipf(50, 3000, 0), corpora.zipf(200, 8000, 0)
-    time_to_perplexity(report, "Reuters", corpora.reuters())
+    time_to_perplexity(report, "Reuters", corpora.reuters(), n_seeds=4)
     _, lda = time_to_perplexity(report, "50 drawn topics", fifty)
 
     # The target is 20, or twice tomotopy's best rate on a machine where that is less.

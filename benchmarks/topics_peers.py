@@ -43,9 +43,9 @@ class Fitted:
         return np.mean(each)
 
 
-def ours(counts, **parameters):
+def ours(counts, seed=0, **parameters):
     start = clock()
-    model = HierarchicalDirichletProcess(**{"random_state": 0, **parameters}).fit(counts)
+    model = HierarchicalDirichletProcess(random_state=seed, **parameters).fit(counts)
     return Fitted(model.components_, model.doc_topic_prior_, clock() - start)
 
 
@@ -68,25 +68,25 @@ def _trained(model, counts, n_sweeps=SWEEPS):
     return components, seconds
 
 
-def tomotopy_lda(counts, n_topics, eta, n_sweeps=SWEEPS):
+def tomotopy_lda(counts, n_topics, eta, seed=0, n_sweeps=SWEEPS):
     """It learns the documents' prior."""
-    model = tomotopy.LDAModel(k=n_topics, eta=eta, seed=1)
+    model = tomotopy.LDAModel(k=n_topics, eta=eta, seed=1 + seed)
     components, seconds = _trained(model, counts, n_sweeps)
     return Fitted(components, np.array(model.alpha, float), seconds)
 
 
-def tomotopy_hdp(counts, n_topics, eta):
+def tomotopy_hdp(counts, n_topics, eta, seed=0):
     """Started from the right number of topics. By default it starts from 2, and keeps about 2."""
-    model = tomotopy.HDPModel(initial_k=n_topics, alpha=5, gamma=5, eta=eta, seed=1)
+    model = tomotopy.HDPModel(initial_k=n_topics, alpha=5, gamma=5, eta=eta, seed=1 + seed)
     components, seconds = _trained(model, counts)
     sizes = np.array(model.get_count_by_topics(), float)
     return Fitted(components[sizes > 0], 5 * sizes[sizes > 0] / sizes.sum(), seconds)
 
 
-def gensim_hdp(counts):
+def gensim_hdp(counts, seed=0):
     corpus = list(Sparse2Corpus(counts.tocsc(), documents_columns=False))
     start = clock()
-    model = HdpModel(corpus, {j: str(j) for j in range(counts.shape[1])}, random_state=0)
+    model = HdpModel(corpus, {j: str(j) for j in range(counts.shape[1])}, random_state=seed)
     seconds = clock() - start
     prior, components = model.hdp_to_lda()
     return Fitted(components, prior + 1e-12, seconds)

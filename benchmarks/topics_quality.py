@@ -23,7 +23,7 @@ def drawn(report):
     report.section("Topics found in drawn corpora")
 
     def found(draw, seeds):
-        return [len(peers.ours(draw(seed), random_state=seed).prior) for seed in seeds]
+        return [len(peers.ours(draw(seed), seed).prior) for seed in seeds]
 
     for k, documents in [(1, 1000), (10, 1000), (50, 3000), (100, 5000), ("bars", 0)]:
         counts = found(
@@ -40,7 +40,7 @@ def drawn(report):
 def real(report, name, counts, labels, hdp):
     report.section(name)
     train, test = corpora.split(counts)
-    ours, lda = time_to_perplexity(report, name, counts, hdp, n_seeds=1)
+    ours, lda = time_to_perplexity(report, name, counts, hdp)
     n_topics, found, goal = len(ours.prior), ours.perplexity(test), lda.perplexity(test, SCALES)
     report.at_most(
         "Perplexity over that LDA's", found / goal, 1.01, f"{found:,.0f} against {goal:,.0f}"

@@ -56,9 +56,10 @@ _FORMING_SWEEPS, _SETTLING_SWEEPS = 12, 6
 # while each raises it by this factor. A run has only so many further spells.
 _FEW_TOPICS, _SPELL, _RISING, _MOST_SPELLS = 32, 20, 1.03, 15
 
-# Exploring ends once so many rounds in a row have set no record; or one, if chance moves the count
-# by so much that there is no exact one to find.
-_CALM_ROUNDS, _VAGUE, _MOST_ROUNDS = 2, 6, 20
+# Exploring ends once so many rounds in a row have set no record; or the second number, if three
+# have set one, since topics that took so long to find are apt to have smaller fellows. One round is
+# enough if chance moves the count by so much that there is no exact one to find.
+_CALM_ROUNDS, _CALM_ROUNDS_IF_HARD, _VAGUE, _MOST_ROUNDS = 2, 4, 6, 20
 
 # Pruning ends once no more than this share of the topics fails.
 _SETTLED, _MOST_PRUNING_ROUNDS = 0.02, 7
@@ -206,7 +207,7 @@ class Fit:
         New topics are not judged as they are made, since it takes sweeps to show their worth.
         """
         search, before = self.search, self.chain.state.n_topics
-        record, calm, sweeps = 0, 0, _SETTLING_SWEEPS
+        record, n_records, calm, sweeps = 0, 0, 0, _SETTLING_SWEEPS
         for _ in range(_MOST_ROUNDS - 1):
             fits = self.settle(sweeps)
             search.begin()
@@ -219,8 +220,9 @@ class Fit:
             if verdict.is_falling or verdict.is_growing:
                 continue
             calm = 0 if verdict.paying > record + verdict.noise else calm + 1
-            record = max(record, verdict.paying)
-            if calm >= (1 if verdict.noise >= _VAGUE else _CALM_ROUNDS):
+            record, n_records = max(record, verdict.paying), n_records + (calm == 0)
+            enough = _CALM_ROUNDS if n_records < 3 else _CALM_ROUNDS_IF_HARD
+            if calm >= (1 if verdict.noise >= _VAGUE else enough):
                 break
             # Seeds take twice as long to form as the halves of a topic do.
             search.seed(fits, _SEED_DOCUMENTS, math.ceil(_SEEDS * before) + 1)
