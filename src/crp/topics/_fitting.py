@@ -193,6 +193,10 @@ class Fit:
         chain.seat(np.ones(1))
         suited = _START_PER_ROOT_TOKEN * corpus.n_tokens**0.5 * min(self.plan.resolution, 2)
         self.search.divide(self.plan.n_topics or math.ceil(suited) + 1)
+        # In prose, the words that most documents have would otherwise head every topic.
+        is_common = corpus.spreads > len(corpus.lengths) / 2
+        if corpus.burstiness > _BURSTINESSES[1] and is_common.any():
+            self.search.gather(is_common)
         roots = np.sqrt(corpus.frequencies)
         bounds = np.multiply(_ANNEALED_SHARES, (corpus.lengths.mean(), len(roots)))
         first, last = np.minimum(_ANNEALED, bounds)

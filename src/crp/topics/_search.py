@@ -9,6 +9,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from crp import _core
@@ -176,6 +177,14 @@ class Search:
             made = self.split(pieces - 1, first)
             self.commit()
             first, pieces = was_alive, pieces - made if made else 1
+
+    def gather(self, is_chosen: NDArray[np.bool_]) -> None:
+        """Make one new topic from all the tokens of some words."""
+        chain, n = self._chain, self._chain.state.n_topics
+        frequencies = chain.corpus.frequencies
+        chain.topics[np.repeat(is_chosen, frequencies)] = n
+        chain.seat(np.ones(n + 1))
+        chain.seat(chain.sizes.astype(float))
 
     def seed(self, fits: Floats, share: float, pieces: int) -> None:
         """Make new topics from the share of the documents that the others fit worst.
