@@ -84,6 +84,45 @@ def test_the_sweep_samples_the_enumerated_posterior(spare):
         assert p_value(draws, posterior(chain.corpus, *wrong)) < LEVEL
 
 
+def masses_of(chain, token):
+    """Each topic's term in a token's conditional law, from the tokens' topics alone."""
+    z, words, documents = chain.topics, words_of(chain.corpus), chain.corpus.documents
+    others, n = np.arange(len(z)) != token, chain.state.n_topics
+    in_document = np.bincount(z[others & (documents == documents[token])], minlength=n)
+    in_word = np.bincount(z[others & (words == words[token])], minlength=n)
+    rates = (in_word + BASE[words[token]]) / (np.bincount(z[others], minlength=n) + BASE.sum())
+    return (in_document + chain.weights) * rates
+
+
+def crowded_chain():
+    """Its documents' lists of topics fill several groups."""
+    rng, chain = np.random.default_rng(1), chain_of([[9, 8, 9], [12, 9, 14]], BASE, alpha=2)
+    chain.topics[:] = rng.integers(14, size=len(chain.topics))
+    chain.seat(rng.uniform(0.5, 1, 14))
+    return chain
+
+
+def test_a_token_among_many_topics_follows_its_conditional_law():
+    chain, draws = crowded_chain(), []
+    start, weights, masses = chain.topics.copy(), chain.weights, masses_of(chain, 0)
+    for _ in range(20_000):
+        chain.topics[:] = start
+        chain.seat(weights)
+        chain.sweep()
+        draws.append(int(chain.topics[0]))
+    assert p_value(draws, dict(enumerate(masses / masses.sum()))) > LEVEL
+    assert p_value(draws, dict(enumerate(masses**1.1 / (masses**1.1).sum()))) < LEVEL
+
+
+def test_a_topics_entropy_sums_over_its_tokens():
+    chain, expected = crowded_chain(), np.zeros(14)
+    for token, topic in enumerate(chain.topics):
+        masses = masses_of(chain, token)
+        p = masses[topic] / masses.sum()
+        expected[topic] -= math.log(p) + (1 - p) / p * math.log(1 - p)
+    assert Search(chain).entropies() == pytest.approx(expected)
+
+
 def test_the_estimated_counts_are_the_posterior_means():
     weights = np.array([0.2, 0.5, 1.3])
     chain = chain_of([[2, 1, 0], [1, 0, 2]], BASE, alpha=2.5)

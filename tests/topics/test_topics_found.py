@@ -40,6 +40,25 @@ def test_on_news_the_count_follows_the_resolution_and_not_the_start():
     assert few.perplexity(test) < coarse.perplexity(test) < 0.85 * single.perplexity(test)
 
 
+@pytest.mark.native_speed
+def test_a_few_like_topics_in_short_documents_are_given_time_to_part():
+    rng, law = np.random.default_rng(0), 1 / np.arange(1, 2001)
+    topics = rng.dirichlet(150 * law / law.sum(), 5)
+    model = fit(corpora.drawn(topics, 3000, 25, 5, rng))
+    assert model.n_components_ == 5
+    assert model.doc_topic_prior_.sum() == pytest.approx(5, rel=0.25)
+
+
+@pytest.mark.native_speed
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_stop_words_do_not_head_every_topic():
+    X, rng = lda.datasets.load_reuters(), np.random.default_rng(0)
+    law = 1 / np.arange(1, 31)
+    stop_words = rng.multinomial(X.sum(axis=1) // 2, law / law.sum())
+    heads = fit(np.hstack([stop_words, X])).components_.argmax(axis=1)
+    assert np.mean(heads < 30) < 0.25
+
+
 def test_there_is_no_cap_on_topics():
     X = sparse.kron(sparse.eye_array(300, dtype=int), np.full((4, 4), 12))
     model = fit(X, resolution=3)

@@ -49,7 +49,8 @@ class HierarchicalDirichletProcess(
         Independent runs, of which the one that explains the corpus best is kept.
     n_iter : int, optional
         Sweeps of each chain after its warm-up, over which the topics are averaged. By default 20.
-        With fewer, the warm-up shortens in proportion, which gives a quick and rougher fit.
+        Fewer give a quick look: the warm-up is short too, and only removes topics, so their number
+        has not settled.
     n_jobs : int, optional
         Chains to run at once: on threads, unless ``joblib.parallel_config`` names another
         backend. The result does not depend on it.
@@ -68,7 +69,7 @@ class HierarchicalDirichletProcess(
     weights_ : ndarray of shape (n_components_,)
         Each topic's share of the fitted tokens.
     doc_topic_prior_ : ndarray of shape (n_components_,)
-        The learned pseudo-count of each topic in every document.
+        The pseudo-count of each topic in a new document: as learned, and a little more.
     n_iter_ : int
         Sweeps of each chain after its warm-up.
     n_features_in_ : int

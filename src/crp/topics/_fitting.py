@@ -31,8 +31,9 @@ _LOOSENINGS = (1.0, 2.5)
 _SPARE_BASE, _SPARE_TOKENS = 0.3, 6
 
 # A large blend of other topics can seem to gain this much, since they are tried in its place before
-# they have adapted to it. Real topics gain ten times as much.
-_LEAST_PRICE_PER_TOKEN = 0.035
+# they have adapted to it. Real topics gain ten times as much, but not in short documents, so this
+# price is at most a share of what the median topic gains.
+_LEAST_PRICE_PER_TOKEN, _SHARE_OF_MEDIAN = 0.035, 0.25
 
 # The count goes about as the price to the power -0.8, and so a little faster than the resolution.
 # A tenth of it is then the step from a newspaper's stories to its sections.
@@ -257,7 +258,7 @@ class Fit:
             paying=kept - len(spared - merged_into),
             noise=2 * math.sqrt(sum(self.price <= r.gain < 2 * self.price for r in judged)),
             is_hopeless=is_hopeless,
-            is_falling=kept <= least,
+            is_falling=kept <= least or (is_hopeless and kept > 2),
             is_growing=kept > _GROWING * before + 1 or (bool(judged) and not failing),
         )
 
@@ -269,7 +270,10 @@ class Fit:
             search.begin()
             # The credit shelters topics while they form. It must not keep one that gains nothing.
             removals = search.removals(most_credit=self.price)
-            prices = np.maximum(self.price, _LEAST_PRICE_PER_TOKEN * self.chain.sizes)
+            sizes = self.chain.sizes
+            rates = [r.gain / sizes[r.topic] for r in removals if r.gain >= self.price] or [0]
+            per_token = min(_LEAST_PRICE_PER_TOKEN, _SHARE_OF_MEDIAN * float(np.median(rates)))
+            prices = np.maximum(self.price, per_token * sizes)
             failing = [removal for removal in removals if removal.gain < prices[removal.topic]]
             n_failing = sum(not search.is_newborn(removal.topic) for removal in failing)
             for removal in failing:

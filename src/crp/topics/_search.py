@@ -83,12 +83,17 @@ class Search:
         """
         if self.n_topics == 1:
             return []
-        self._chain.tally()
-        entropies = np.zeros(len(self._sizes))
-        self._call(lib.crp_topic_search_entropies, self._state, _core.target(entropies))
+        entropies = self.entropies()
         extras = entropies + np.minimum(_ENTROPY_CREDIT * entropies, most_credit)
         cheapest = (self._cheapest(k, extras[k]) for k in np.flatnonzero(self._sizes).tolist())
         return sorted(cheapest, key=lambda removal: removal.gain)
+
+    def entropies(self) -> Floats:
+        """For each topic, minus the log of the chance that just its tokens have it."""
+        self._chain.tally()
+        entropies = np.zeros(self._chain.state.n_topics)
+        self._call(lib.crp_topic_search_entropies, self._state, _core.target(entropies))
+        return entropies
 
     def _cheapest(self, topic: int, entropy: float) -> Removal:
         sizes, state = self._sizes, self._state
@@ -183,7 +188,7 @@ class Search:
         chain, n = self._chain, self._chain.state.n_topics
         frequencies = chain.corpus.frequencies
         chain.topics[np.repeat(is_chosen, frequencies)] = n
-        chain.seat(np.ones(n + 1))
+        chain.seat(np.ones(n + 1))  # to count the sizes
         chain.seat(chain.sizes.astype(float))
 
     def seed(self, fits: Floats, share: float, pieces: int) -> None:
