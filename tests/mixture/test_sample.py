@@ -123,3 +123,21 @@ def test_seeds(loans):
     rng = np.random.default_rng(0)
     assert not mixture.sample(5, rng)[0].equals(mixture.sample(5, rng)[0])
     assert mixture.sample(0)[0].shape == (0, frame.shape[1])
+
+
+def test_many_levels_stay_with_their_clusters_and_keep_their_shares():
+    rng, groups = np.random.default_rng(0), np.arange(300) % 3
+    table = pd.DataFrame(
+        {
+            "size": rng.normal(10 * groups),
+            "town": [f"town {20 * g + rng.integers(20)}" for g in groups],
+            "month": [f"month {m}" for m in rng.integers(12, size=300)],
+        }
+    )
+    mixture = DirichletProcessMixture(random_state=0, n_iter=20).fit(table)
+    rows, labels = mixture.sample(20_000, random_state=0)
+    seen = set(zip(mixture.labels_, table["town"], strict=True))
+    assert np.mean([pair in seen for pair in zip(labels, rows["town"], strict=True)]) > 0.99
+    for name in ("town", "month"):
+        drawn, real = (frame[name].value_counts(normalize=True) for frame in (rows, table))
+        assert drawn.sub(real, fill_value=0).abs().sum() / 2 < 0.04

@@ -25,6 +25,10 @@ UNSEEN_DEGREES, UNSEEN_SCALE = 2.0, 5.0
 #: A table with less than this share of a row has no say in filling its gaps.
 LEAST_SHARE = 1e-3
 
+#: Among more levels than this, the prior's share of a table is large, and pairs levels with rows
+#: that they never go with. So a table's draws keep to the levels that it has seen.
+MANY_LEVELS = 10
+
 
 class Group(Protocol):
     @property
@@ -139,6 +143,17 @@ class Numbers:
         values[:, self.columns] = self.sharpened(rows)
 
 
+def _seen(chances: Floats) -> Floats:
+    """Each table's chances of many levels, without the prior's share."""
+    if chances.shape[1] <= MANY_LEVELS:
+        return chances
+    # If a table lacks a level, that has the prior's share alone, and the rest have multiples of it.
+    counts = chances / chances.min(axis=1, keepdims=True) - 1
+    lacks = (np.abs(counts - counts.round()) < 1e-6).all(axis=1) & counts.any(axis=1)
+    kept = np.where(lacks[:, None], counts, chances)
+    return np.asarray(kept / kept.sum(axis=1, keepdims=True))
+
+
 @dataclass(frozen=True)
 class Categories:
     variables: list[Variable]
@@ -191,7 +206,7 @@ class Categories:
         tables = np.repeat(np.arange(len(counts)), counts)
         for variable, chances in zip(self.variables, self.split(summaries), strict=True):
             # Table t's levels share the stretch from t to t + 1, so one search serves all tables.
-            ends = chances.cumsum(axis=1)[:, :-1] + np.arange(len(counts))[:, None]
+            ends = _seen(chances).cumsum(axis=1)[:, :-1] + np.arange(len(counts))[:, None]
             places = np.searchsorted(ends.ravel(), tables + rng.random(len(tables)), side="right")
             levels = (places - tables * ends.shape[1]).clip(0, ends.shape[1])
             values[:, variable.columns] = variable.levels[levels]
