@@ -69,7 +69,7 @@ def test_new_rows_go_to_their_groups_even_with_gaps(wide):
 
 
 def test_draws_have_the_clusters_moments(wide):
-    mixture, X, groups = wide
+    mixture, X, _ = wide
     rows, labels = mixture.sample(3000, random_state=0)
     assert np.mean(mixture.predict(rows) == labels) > 0.97
     for cluster, own in enumerate(mixture.means_):

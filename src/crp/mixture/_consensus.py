@@ -20,7 +20,7 @@ SLIGHT = 0.6
 
 #: No more distance than this within a chain excuses distance between chains. Draws that keep
 #: changing their mind have mixed, but another seed may still report other clusters.
-MOST_WITHIN = 0.2
+MOST_WITHIN = 0.15
 
 #: Each row is paired with so many others, when draws are compared.
 PARTNERS = 16

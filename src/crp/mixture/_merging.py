@@ -30,6 +30,7 @@ SHARE_POWER, LEAST_SHARE = 2 / 3, 0.15
 
 #: Each nat by which the rows between them are denser than the thinner group's own, up to
 #: `MOST_DEPTH`, counts as this many nats of overlap; a valley counts against it in the same way.
+#: Categories have no valleys, so this goes by the share of the columns that are numbers.
 DEPTH_WEIGHT, MOST_DEPTH = 0.7, 2.0
 
 #: Other draws cut one group in other places, so groups also join above this overlap at the tables
@@ -50,10 +51,9 @@ ASIDE_GAIN, ASIDE_OVERLAP = 3, 0.08
 #: So many of the most telling categories are tried, or fewer if that makes more tables than this.
 MOST_SET_ASIDE, ASIDE_TABLES = 8, 400
 
-#: Classes of categories overlap by nature, and no flaw in shape explains them. So groups need this
-#: many times those overlaps in a table without numbers. In any table with categories, the last two
-#: need the second number of times as much again.
-CLASSES, LAST_CLASSES = 1.6, 2.5
+#: Classes of categories overlap by nature, and no flaw in shape explains them. So in a table with
+#: categories, the last two groups need this many times those overlaps.
+LAST_CLASSES = 2.5
 
 #: In fewer columns than this, tables are so cheap that they tile even a flat group. The overlaps
 #: then shrink with the root of the number of columns.
@@ -145,8 +145,7 @@ class _Contacts:
     shuffled: Floats  #: at the tables of each other draw
     n_rows: int
     n_columns: int
-    has_numbers: bool
-    has_categories: bool
+    numeric_share: float
 
     def unite(self, kept: int, gone: int) -> None:
         for singles in (self.sizes, self.log_densities):
@@ -164,14 +163,14 @@ class _Contacts:
         shuffled = np.sort(self.shuffled[:, ones], axis=0)[(len(self.shuffled) - 1) // 2] / smaller
         between = self.between[ones] / (overlap * smaller + 1e-300)
         depth = (np.minimum.outer(means[ones], means) - between).clip(-MOST_DEPTH, MOST_DEPTH)
-        reluctance = np.maximum(1 + SMALL / smaller, 1 if self.has_numbers else CLASSES)
         share = 2 * np.sqrt(smaller * larger) / self.n_rows
-        reluctance *= np.maximum(share, LEAST_SHARE) ** SHARE_POWER
+        reluctance = (1 + SMALL / smaller) * np.maximum(share, LEAST_SHARE) ** SHARE_POWER
         reluctance *= math.sqrt(min(self.n_columns / FEW_COLUMNS, 1))
         are_last = smaller + larger > (1 - CLUMP_SHARE) * self.n_rows
-        last = np.where(are_last & self.has_categories, LAST_CLASSES, 1)
+        last = np.where(are_last & (self.numeric_share < 1), LAST_CLASSES, 1)
+        weight = DEPTH_WEIGHT * self.numeric_share
         reasons = [
-            overlap * np.exp(-DEPTH_WEIGHT * depth) / OVERLAP / reluctance / last,
+            overlap * np.exp(-weight * depth) / OVERLAP / reluctance / last,
             shuffled / SHUFFLED_OVERLAP / reluctance / last,
             (smaller < CLUMP_SHARE * larger) * overlap / CLUMP_OVERLAP,
             (aside > ASIDE_GAIN * overlap) * aside / ASIDE_OVERLAP / last,
@@ -221,6 +220,7 @@ def group(part: Part, draw: Draw, others: Sequence[Draw], merge: bool) -> Groupi
     if merge and len(sizes) > 1:
         # A row stands for as many as its chance of being in the sample says, at whichever table.
         stands_for, aside = 1 / (rates @ shares), _set_aside(part, draw, rows, shares)
+        n_categories = sum(len(g.levels) for g in part.groups if isinstance(g, Categories))
         contacts = _Contacts(
             sizes.copy(),
             log_densities.copy(),
@@ -229,8 +229,7 @@ def group(part: Part, draw: Draw, others: Sequence[Draw], merge: bool) -> Groupi
             np.array([_shuffled(draw, other, rows, rates) for other in others or [draw]]),
             n_rows=len(draw.labels),
             n_columns=n_columns,
-            has_numbers=not isinstance(part.groups[0], Categories),
-            has_categories=isinstance(part.groups[-1], Categories),
+            numeric_share=1 - n_categories / n_columns,
         )
         groups = _join(contacts)
 
