@@ -85,7 +85,7 @@ def table_count_law(n, concentration, discount):
 def p_value(draws, law):
     """Pearson's test, with rare outcomes pooled. An impossible draw gives 0."""
     if isinstance(draws, np.ndarray):
-        draws = draws.tolist() if draws.ndim == 1 else map(tuple, draws.tolist())
+        draws = draws.tolist() if draws.ndim == 1 else zip(*draws.T.tolist(), strict=True)
     seen = Counter(draws)
     if any(law.get(outcome, 0) <= 0 for outcome in seen):
         return 0.0

@@ -154,6 +154,7 @@ def test_hawks(run):
     assert offsets[variables["oddest"].index].median() > 0.48
 
 
+@pytest.mark.study
 def test_dask_replicates(tmp_path):
     # In a process of its own, since the workers import the main script.
     result = subprocess.run(

@@ -119,6 +119,7 @@ def test_prediction_interval_holds_the_prediction_when_tables_are_few(sizes, for
     assert low <= fit.new_tables(10**12) <= high
 
 
+@pytest.mark.study
 @pytest.mark.parametrize(("n", "c", "d"), [(200, 1, 0.5), (1000, 20, 0)])
 def test_coverage(n, c, d):
     """Sampling error is 1.3 points here; benchmarks/coverage.py measures more closely."""
@@ -132,6 +133,7 @@ def test_coverage(n, c, d):
     assert np.mean(covered, axis=0) == pytest.approx([0.95] * 3, abs=0.035)
 
 
+@pytest.mark.study
 @pytest.mark.parametrize(("c", "d", "fixed"), [(1, 0.5, {}), (20, 0, {"discount": 0})])
 def test_goodness_of_fit_keeps_its_level(c, d, fixed):
     samples = crp.table_sizes(500, concentration=c, discount=d, size=400, rng=0)
