@@ -30,6 +30,7 @@ def fit(X, seed=0, **parameters):
 
 
 @pytest.mark.parametrize(("name", "least"), [("iris", 0.88), ("wine", 0.90), ("penguins", 0.93)])
+@pytest.mark.study
 def test_three_kinds_in_public_data(name, least):
     X, kinds = public(name)
     fits = [fit(X, seed) for seed in range(10)]
@@ -39,6 +40,7 @@ def test_three_kinds_in_public_data(name, least):
 
 @pytest.mark.parametrize("d", [1, 2, 3, 8, 24, 48])
 @pytest.mark.parametrize("kind", ["full", "diag"])
+@pytest.mark.study
 def test_one_blob_is_one_cluster(d, kind):
     rng = np.random.default_rng(d)
     X = rng.normal(size=(400, d))
@@ -150,6 +152,7 @@ def test_diagonal_blobs_with_more_columns_than_rows():
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.study
 def test_tables_as_people_hold_them(name):
     make, clusters, least = CASES[name]
     X, groups = make(np.random.default_rng(100))
