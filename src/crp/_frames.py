@@ -232,6 +232,11 @@ def _column(native: object) -> Column:
 
 
 def _in_zone(times: Column, zone: str) -> Column:
+    """Times in UTC without a zone, as the same instants with one."""
+    if times.implementation.is_pyarrow():
+        # Arrow's other ways look the zone up, in a database that Windows does not come with.
+        dtype: Any = times.dtype
+        return times.cast(type(dtype)(dtype.time_unit, zone))
     return times.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
 
 
