@@ -41,12 +41,15 @@ def sizes_of(tables: object) -> NDArray[np.int64]:
             f"tables must be numbered from 1, not {numbers.min()}: add 1 to labels that count from "
             "0, and drop any that stand for no table"
         )
-    if numbers.max(initial=0) > len(numbers) + MOST_GAPS:
+    if (highest := int(numbers.max(initial=0))) > len(numbers) + MOST_GAPS:
         raise ValueError(
-            f"tables run to number {numbers.max():,}, past the limit of {MOST_GAPS:,} more than "
+            f"tables run to number {highest:,}, past the limit of {MOST_GAPS:,} more than "
             "there are customers: renumber them with np.unique(tables, return_inverse=True)[1] + 1"
         )
-    return np.bincount(numbers)[1:].astype(np.int64, copy=False)
+    counts = np.zeros(highest + 1, np.int64)
+    for part in _core.chunks(len(numbers), 2**20):
+        np.add.at(counts, numbers[part], 1)
+    return counts[1:]
 
 
 def _empty(process: CData, max_tables: int, capacity: int, twister: CData) -> CData:
