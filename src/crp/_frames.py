@@ -5,6 +5,7 @@ Narwhals is imported on first use, so that neither `import crp` nor a call on an
 
 from __future__ import annotations
 
+import reprlib
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeGuard, cast
 
@@ -156,7 +157,7 @@ def matrix(name: str, frame: Frame) -> NDArray[Any]:
         if known.dtype.kind not in "biuf" or known.ndim != 1:
             raise TypeError(
                 f"{name} must hold only numbers, but its column {column.name!r} has "
-                f"{column[int(missing.argmin())]!r:.40}"
+                f"{reprlib.repr(column[int(missing.argmin())])}"
             )
         target[~missing], target[missing] = known, np.nan
     return array

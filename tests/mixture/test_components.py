@@ -123,3 +123,23 @@ def test_rows_that_are_each_extreme_in_some_column_are_no_strays():
     labels = DirichletProcessMixture(random_state=0).fit(X).labels_
     assert np.mean(labels == -1) < 0.03
     assert adjusted_rand_score(groups, labels) > 0.9
+
+
+@repetitive
+def test_a_far_cluster_is_filled_and_drawn_where_it_lies():
+    X, _ = factor_groups(150, 200, 1)
+    X[:15] += 1000
+    mixture = DirichletProcessMixture(random_state=0, n_iter=20).fit(X)
+    gappy = X[:15].copy()
+    gappy[:, :20] = np.nan
+    assert np.abs(mixture.impute(gappy) - X[:15]).max() < 5
+    assert mixture.predict(gappy).tolist() == [1] * 15
+    rows, labels = mixture.sample(1000, random_state=0)
+    assert rows[labels == 1].mean() == pytest.approx(X[:15].mean(), abs=10)
+
+
+@repetitive
+def test_two_sources_with_some_columns_in_common_make_no_clusters():
+    X, groups = factor_groups(150, 200, 3)
+    X[:75, :80] = X[75:, 120:] = np.nan
+    assert adjusted_rand_score(groups, DirichletProcessMixture(random_state=0).fit_predict(X)) == 1

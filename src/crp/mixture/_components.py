@@ -21,9 +21,15 @@ from crp.mixture._types import Floats, Indices
 #: The shared Gaussian has an axis for so many rows, up to so many axes.
 ROWS_AN_AXIS, MOST_AXES = 3, 64
 
-#: In standard deviations, the farthest that a cell counts in finding the axes, and the least spread
-#: in any direction.
-TAME, THINNEST = 6, 1e-4
+#: In finding the axes, a cell counts as at most so many standard deviations out, unless so many
+#: rows are out there, which may be a cluster.
+TAME, FEWEST_ROWS = 6, 4
+
+#: In standard deviations, the least spread in any direction.
+THINNEST = 1e-4
+
+#: Gaps are filled so many times, by ever more axes, before the axes are final.
+REFILLS = 10
 
 #: A component is a gap itself if a row's gaps leave more than this share of its variance in doubt.
 MOST_DOUBT = 0.25
@@ -41,19 +47,23 @@ class Axes:
     @classmethod
     def of(cls, rows: Floats, rng: np.random.Generator) -> Axes:
         """Fitted to rows in standard units, of two columns or more."""
-        rows = rows.clip(-TAME, TAME)
-        axes = cls._of_whole(np.nan_to_num(rows), rng)
-        if np.isnan(rows).any():
-            axes = cls._of_whole(axes.complete(rows)[0] + axes.mean, rng)
-        return axes
+        shared = (np.abs(rows) > TAME).sum(axis=0) >= FEWEST_ROWS
+        rows = np.where(shared, rows, rows.clip(-TAME, TAME))
+        (n, d), whole, known = rows.shape, np.nan_to_num(rows), np.mean(~np.isnan(rows))
+        count = max(min(n // ROWS_AN_AXIS, d - 1, MOST_AXES), 1)
+        # Many axes at once would learn the first filling by heart, and with it the gaps' pattern.
+        for fewer in np.geomspace(1, count, REFILLS if known < 1 else 0).astype(int):
+            axes = cls._of_whole(whole, fewer, known, rng)
+            whole = axes.complete(rows)[0] + axes.mean
+        return cls._of_whole(whole, count, known, rng)
 
     @classmethod
-    def _of_whole(cls, rows: Floats, rng: np.random.Generator) -> Axes:
-        n, d = rows.shape
-        mean, count = rows.mean(axis=0), max(min(n // ROWS_AN_AXIS, d - 1, MOST_AXES), 1)
+    def _of_whole(cls, rows: Floats, count: int, known: float, rng: np.random.Generator) -> Axes:
+        """Only the `known` share of the cells has any spread across the axes."""
+        (n, d), mean = rows.shape, rows.mean(axis=0)
         offsets = rows - mean
         _, lengths, directions = randomized_svd(offsets, count, random_state=rng.integers(2**32))
-        left = max(np.square(offsets).sum() - lengths @ lengths, 0)
+        left = np.square(offsets - offsets @ directions.T @ directions).sum() / known
         across = max(math.sqrt(left / max(n - 1 - count, 1) / (d - count)), THINNEST)
         return cls(mean, directions, np.maximum(lengths / math.sqrt(n), 1.01 * across), across)
 

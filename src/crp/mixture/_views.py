@@ -26,7 +26,7 @@ LEAST_CORRELATION = 1.3
 AMPLE_ROWS = 12
 
 #: Then these numbers of components are tried, if each has between so many rows.
-COUNTS, FEWEST_ROWS, MOST_ROWS = (2, 3, 5, 8, 13, 21, 34), 8, 80
+COUNTS, FEWEST_ROWS, MOST_ROWS = (2, 3, 5, 8, 13, 21, 34, 55), 8, 80
 
 #: The components are found in so many rows.
 SAMPLED_ROWS = 4000
