@@ -219,6 +219,7 @@ def test_round_sums_make_no_clusters():
     ("n", "d", "mixed", "kind"),
     [(200, 40, False, "diag"), (200, 40, True, "full"), (20, 24, True, "diag")],
 )
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")  # so few iterations
 def test_the_covariance_type_suits_the_data(n, d, mixed, kind):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n, d)) + 3 * mixed * rng.normal(size=(n, 1))
