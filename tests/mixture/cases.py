@@ -74,6 +74,11 @@ def noisy(rng, d):
     return np.c_[IRIS, rng.normal(size=(150, d))], SPECIES
 
 
+@case("iris and correlated noise", 3, 0.85)
+def humming(rng):
+    return np.c_[IRIS, rng.normal(size=(150, 10)) + rng.normal(size=(150, 1))], SPECIES
+
+
 @case("iris and unrelated text", 3, 0.85)
 def wordy(rng):
     words = {f"w{j}": rng.choice(list("abcd"), 150) for j in range(5)}

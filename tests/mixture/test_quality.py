@@ -224,3 +224,14 @@ def test_the_covariance_type_suits_the_data(n, d, mixed, kind):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n, d)) + 3 * mixed * rng.normal(size=(n, 1))
     assert fit(X + 10 * (np.arange(n)[:, None] % 2), n_iter=8).covariance_type_ == kind
+
+
+def test_correlated_noise_has_no_say_and_still_fills_its_gaps():
+    rng, groups = np.random.default_rng(0), np.arange(300) % 2
+    noise = rng.normal(size=(300, 1)) + 0.1 * rng.normal(size=(300, 3))
+    X = np.c_[rng.normal(size=(300, 2)) + 6 * groups[:, None], noise]
+    mixture = fit(X, n_iter=24)
+    assert mixture.feature_importances_[2:].tolist() == [0, 0, 0]
+    gappy = np.where(np.arange(5) == 4, np.nan, X)
+    assert (mixture.impute(gappy) - X)[:, 4].std() < 0.15
+    assert np.corrcoef(mixture.sample(1000)[0][:, 2:].T).min() > 0.95

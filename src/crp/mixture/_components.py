@@ -49,7 +49,7 @@ class Axes:
         """Fitted to rows in standard units, of two columns or more."""
         shared = (np.abs(rows) > TAME).sum(axis=0) >= FEWEST_ROWS
         rows = np.where(shared, rows, rows.clip(-TAME, TAME))
-        (n, d), whole, known = rows.shape, np.nan_to_num(rows), np.mean(~np.isnan(rows))
+        (n, d), whole, known = rows.shape, np.nan_to_num(rows), float(np.mean(~np.isnan(rows)))
         count = max(min(n // ROWS_AN_AXIS, d - 1, MOST_AXES), 1)
         # Many axes at once would learn the first filling by heart, and with it the gaps' pattern.
         for fewer in np.geomspace(1, count, REFILLS if known < 1 else 0).astype(int):

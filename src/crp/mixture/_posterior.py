@@ -96,7 +96,7 @@ class Posterior:
     groups: list[Group]  #: the columns that tell tables apart
     draws: list[Tables]  #: whose average is the density
     voters: list[Tables]  #: whose average gives the clusters; as a rule the same draws
-    background_groups: list[Group]  #: the other columns, which are independent
+    background_groups: list[Group]  #: the other columns
     background: Tables  #: one table for those
     relations: Relations
     bounds: Bounds

@@ -120,21 +120,31 @@ def _sample_size(n_columns: int) -> int:
 
 def _relevant(
     found: _Candidates, values: Floats, order: Indices, usable: Flags, rng: np.random.Generator
-) -> Flags:
-    """Those of the usable columns that may have a part in clusters; all, if none shows it."""
+) -> tuple[Flags, bool]:
+    """Those of the usable columns that may have a part in clusters, or all if none shows it; and
+    whether some of the others are correlated."""
     if not 1 < usable.sum() <= MOST_SCREENED:
-        return usable
+        return usable, False
     tested, head = found.take(usable), order[: _sample_size(2 * int(usable.sum()))]
-    shown = _relevance.depends(
-        tested.rows(values, head, rng), Categories(tested.variables).encode(values[head])
-    )
+    rows, shown = tested.rows(values, head, rng), np.zeros(usable.sum(), bool)
+    sets = _relevance.linked(rows, Categories(tested.variables).encode(values[head]))
+    for columns in sets:
+        shown[columns] = True
+    # Sets are independent of each other, so one without groups says nothing of another's.
+    numeric = [columns for columns in sets if columns.max() < rows.shape[1]]
+    blobs = [c for c in numeric if len(sets) > 1 and _views.is_blob(rows[:, c], rng)]
+    # Beside categories alone, a blob may yet be groups that touch.
+    if len(blobs) == sum(columns.min() < rows.shape[1] for columns in sets):
+        blobs = []
+    for columns in blobs:
+        shown[columns] = False
     # A rare cluster may show in no sample, so valleys are sought in all the rows.
     for j in (lone := np.flatnonzero(~shown[: len(tested.numbers)])):
         alone = tested.take(np.arange(len(shown)) == j)
         shown[j] = _relevance.has_valley(alone.rows(values, order, rng)[:, 0], len(lone))
     relevant = usable.copy()
     relevant[usable] = shown if shown.any() else True
-    return relevant
+    return relevant, bool(blobs)
 
 
 def prepare(
@@ -180,7 +190,9 @@ def prepare(
     found = _Candidates(numbers, units, dither, variables)
 
     usable = np.r_[~counters[numbers], Categories(variables).levels > 1]
-    relevant = usable if points is not None else _relevant(found, values, order, usable, rng)
+    relevant, has_blobs = usable, False
+    if points is None:
+        relevant, has_blobs = _relevant(found, values, order, usable, rng)
     chosen, head = found.take(relevant), order[: _sample_size(d)]
     correlated = affordable = kind == "full"
     if kind == "auto":
@@ -195,9 +207,10 @@ def prepare(
     # Taken as independent, correlated columns would be cut into a string of tables.
     unfit = correlated and not affordable
     views = _views.narrower(telling, unfit, rng) if kind == "auto" and points is None else []
+    rest = found.take(~relevant)
     return Prepared(
         views if views and unfit else [telling, *views],
-        found.take(~relevant).part(values, head, False, rng),
+        rest.part(values, head, has_blobs and _views.affords(len(head), len(rest.numbers)), rng),
         relations,
         categorical,
         ignored | counters,

@@ -9,8 +9,9 @@ from __future__ import annotations
 
 import numpy as np
 from scipy import special, stats
+from scipy.sparse import csgraph
 
-from crp.mixture._types import Codes, Flags, Floats, Indices
+from crp.mixture._types import Codes, Floats, Indices, members_of
 
 #: The share of the links between columns that may be due to chance.
 FALSE_LINKS = 0.003
@@ -100,8 +101,8 @@ def _of_category(cells: Codes) -> Floats:
     return np.asarray(centred @ (axes[:, squares > 1e-10] / np.sqrt(squares[squares > 1e-10])))
 
 
-def depends(rows: Floats, codes: Codes) -> Flags:
-    """For each column of numbers and then of categories, whether it depends on the others."""
+def linked(rows: Floats, codes: Codes) -> list[Indices]:
+    """The sets of two or more columns that depend on each other, counting numbers first."""
     # Each column has a few features: uncorrelated, of mean 0 and variance 1, and 0 in its gaps.
     contrasts = [_of_category(cells) for cells in codes.T]
     sizes = np.array([2] * rows.shape[1] + [features.shape[1] for features in contrasts])
@@ -118,4 +119,5 @@ def depends(rows: Floats, codes: Codes) -> Flags:
     upper = np.triu_indices(d, 1)
     links = np.zeros((d, d), bool)
     links[upper] = stats.false_discovery_control(chances[upper]) < FALSE_LINKS
-    return np.asarray((links | links.T).any(axis=1))
+    sets = members_of(csgraph.connected_components(links, directed=False)[1])
+    return [columns for columns in sets if len(columns) > 1]

@@ -12,7 +12,7 @@ from crp.mixture._families import Gaussian
 from crp.mixture._groups import Numbers
 from crp.mixture._part import Part
 from crp.mixture._sampling import FIRST_STAGE, TRIAL_EFFORT
-from crp.mixture._types import Floats, blocks, members_of
+from crp.mixture._types import Codes, Floats, blocks, members_of
 
 #: Left to itself, a table has full covariances only with this many rows a column, and at most this
 #: many columns. From the third number of columns on, the rows must also show correlations.
@@ -31,12 +31,29 @@ COUNTS, FEWEST_ROWS, MOST_ROWS = (2, 3, 5, 8, 13, 21, 34, 55), 8, 80
 #: The components are found in so many rows.
 SAMPLED_ROWS = 4000
 
+#: Rows are a blob if one table holds more than this share of them.
+BLOB_SHARE = 0.98
+
+
+def _trial_seating(family: Gaussian, rng: np.random.Generator) -> Codes:
+    sampler = _sampling.Sampler([family], True, True, effort=TRIAL_EFFORT)
+    labels = sampler.warm_up(_sampling.start(1, 0, rng), Monitor()).labels
+    assert labels is not None
+    return labels
+
+
+def is_blob(sample: Floats, rng: np.random.Generator) -> bool:
+    """Whether these numbers keep to one table, in as many components as have ample rows."""
+    rows = np.nan_to_num(sample[:FIRST_STAGE])
+    count = int(np.clip(len(rows) // AMPLE_ROWS, 1, COUNTS[-1]))
+    scores = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)[0][:, :count]
+    family = Gaussian.default(np.ascontiguousarray(scores * len(rows) ** 0.5), True, 0)
+    return bool(np.bincount(_trial_seating(family, rng)).max() > BLOB_SHARE * len(rows))
+
 
 def _is_correlated(rows: Floats, rng: np.random.Generator) -> bool:
     """Whether columns are correlated within tables that take them to be independent."""
-    sampler = _sampling.Sampler([Gaussian.default(rows, False, 0)], True, True, effort=TRIAL_EFFORT)
-    labels = sampler.warm_up(_sampling.start(1, 0, rng), Monitor()).labels
-    assert labels is not None
+    labels = _trial_seating(Gaussian.default(rows, False, 0), rng)
     rest, (n, d) = np.nan_to_num(rows).clip(-10, 10), rows.shape
     for members in members_of(labels)[1:]:
         rest[members] -= rest[members].mean(axis=0)
@@ -50,10 +67,15 @@ def _is_correlated(rows: Floats, rng: np.random.Generator) -> bool:
     return bool(free * max(mean_square, largest) > LEAST_CORRELATION)
 
 
+def affords(n_rows: int, n_columns: int) -> bool:
+    """Whether so many rows are enough for full covariances."""
+    return n_columns <= 4 or (n_columns <= MOST_FULL and n_rows >= ROWS_A_COLUMN * n_columns)
+
+
 def covariances(sample: Floats, n_rows: int, rng: np.random.Generator) -> tuple[bool, bool]:
     """Whether the numbers need full covariances, and whether the rows can afford them."""
     d = sample.shape[1]
-    affordable = d <= 4 or (d <= MOST_FULL and n_rows >= ROWS_A_COLUMN * d)
+    affordable = affords(n_rows, d)
     if affordable and d <= MOST_UNTESTED:
         return True, True
     return _is_correlated(sample[:FIRST_STAGE], rng), affordable
