@@ -72,7 +72,7 @@ class Sampler:
     learn_concentration: bool
     merge: bool  #: whether the tables will be grouped into clusters
     fixed: Indices | None = None  #: a seating to keep, by labels from 0
-    effort: float = 1  #: the share of `ROW_VISITS` to make
+    effort: float = 1  #: the share of `ROW_VISITS` and `MOST_VISITS` to make
 
     @property
     def n_rows(self) -> int:
@@ -91,7 +91,7 @@ class Sampler:
     def affordable(self, n_rows: int, n_tables: int) -> int:
         """A number of iterations that takes about the same time whatever the data."""
         visits = n_rows * max(n_tables * self.cost / HEAVY_ROW, 1)
-        least = np.clip(MOST_VISITS / visits, FEWEST_ITERATIONS, USUAL_ITERATIONS)
+        least = np.clip(self.effort * MOST_VISITS / visits, FEWEST_ITERATIONS, USUAL_ITERATIONS)
         load = self.load(n_rows) * max(n_tables / FEW_TABLES, 1)
         return int(np.clip(self.effort * ROW_VISITS / load, least, MOST_ITERATIONS))
 
